@@ -1,0 +1,169 @@
+"""What every selector shares: fitted attributes, ``transform`` and ``report``."""
+
+from typing import Any, TypedDict
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewer import _checks
+from fewer._input import Data, Table, as_container, read_data, take_columns
+from fewer._input.read import column_names
+from fewer._input.table import Array
+from fewer._job import Job
+from fewer._report import Report
+
+
+class Selection(TypedDict):
+    """The crate's ``Selection`` as plain data."""
+
+    picks: list[int]
+    #: Added, removed, score, fold scores and cost.
+    path: list[tuple[list[int], list[int], float, list[float], float | None]]
+    scores: Array | None
+    pvalues: Array | None
+    reasons: list[str]
+    #: For each column, the pick that made it needless, or -1.
+    related: Array
+    stop: str
+
+
+class TableEstimator(BaseEstimator):
+    """An estimator that takes raw tables, and later insists on the same columns."""
+
+    def _remember_columns(self, X: Any, table: Table) -> None:
+        validate_data(self, as_container(X), skip_check_array=True)
+        self._column_names = table.names
+        if table.names and all(isinstance(name, str) for name in table.names):
+            # scikit-learn 1.6 does not see the names of every kind of frame.
+            self.feature_names_in_ = np.array(table.names, object)
+
+    def _same_columns(self, X: Any) -> Any:
+        """``X`` as a container, checked against the columns seen in ``fit``."""
+        check_is_fitted(self)
+        X = as_container(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        # scikit-learn compares only names that are strings.
+        names = column_names(X)
+        if names is not None and self._column_names not in (None, names):
+            raise ValueError("X must have the columns that were seen in fit, in the same order.")
+        return X
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.input_tags.string = True
+        return tags
+
+
+class Selector(SelectorMixin, TableEstimator):
+    """The base of all selectors. ``fit`` calls ``_read``, then the crate, then ``_store``."""
+
+    def _read(self, X: Any, y: Any, sample_weight: Any = None, task: str | None = None) -> Data:
+        """Pass the arguments of ``fit`` through the input gate. ``task`` overrules the parameter."""
+        if y is None and self.__sklearn_tags__().target_tags.required:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        data = read_data(
+            X,
+            y,
+            sample_weight,
+            task=task or getattr(self, "task", "auto"),
+            categorical_features=getattr(self, "categorical_features", "from_dtype"),
+        )
+        if data.table.n_rows == 1:
+            raise ValueError("X has 1 sample (one row); selection needs at least 2.")
+        self._remember_columns(X, data.table)
+        return data
+
+    def _forced(self, table: Table) -> tuple[list[int], list[int]]:
+        """The positions of ``include`` and ``exclude``."""
+        include = table.positions("include", self.include)
+        exclude = table.positions("exclude", self.exclude)
+        if both := set(include) & set(exclude):
+            raise ValueError(f"{table.describe(min(both))} is in both include and exclude.")
+        return include, exclude
+
+    def _job(self) -> Job:
+        return Job(type(self).__name__, self.n_jobs, self.progress)
+
+    def _store(self, selection: Selection, data: Data) -> None:
+        """Set the fitted attributes."""
+        self.task_ = data.task
+        self.selected_ = np.array(selection["picks"], np.intp)
+        self.support_ = np.zeros(data.table.n_columns, bool)
+        self.support_[self.selected_] = True
+        self.stop_reason_ = selection["stop"]
+        self.path_: list[dict[str, Any]] = []
+        size = 0
+        for added, removed, score, _, _ in selection["path"]:
+            size += len(added) - len(removed)
+            self.path_.append({"added": added, "removed": removed, "size": size, "score": score})
+        for name, values in (("scores_", selection["scores"]), ("pvalues_", selection["pvalues"])):
+            vars(self).pop(name, None)
+            if values is not None:
+                setattr(self, name, values)
+        self._reasons = selection["reasons"]
+        self._related = selection["related"]
+
+    def _warn_if_short(self, kept: int, wanted: int | None, hint: str = "") -> None:
+        """Warn if fewer were kept than ``wanted``, or none at all with "auto" (None)."""
+        name = type(self).__name__
+        if kept == 0:
+            _checks.warn(
+                f"{name} found nothing: no eligible column beats chance, so none is kept. {hint}"
+                "In a Pipeline, min_features_to_select=1 keeps the best one regardless."
+            )
+        elif wanted is not None and kept < wanted:
+            _checks.warn(
+                f"{name} kept {kept} columns, fewer than the {wanted} asked for: no more are "
+                "eligible. report() gives each column's reason."
+            )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_") and len(self.support_) == self.n_features_in_
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self)
+        return self.support_
+
+    def _feature_names(self) -> list[Any]:
+        return self._column_names or [f"x{j}" for j in range(self.n_features_in_)]
+
+    def transform(self, X: Any) -> Any:
+        """Keep the selected columns, in the input's order, container and dtypes.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_samples, n_features_in_)
+            A table with the columns seen in ``fit``.
+
+        Returns
+        -------
+        array, data frame or sparse matrix of shape (n_samples, n_selected)
+        """
+        return take_columns(self._same_columns(X), np.flatnonzero(self.support_))
+
+    def report(self) -> Report:
+        """Say why each column stayed or went.
+
+        Returns
+        -------
+        Report
+            Prints as a table; its ``to_frame()`` has a row for each input column.
+        """
+        check_is_fitted(self)
+        scores = getattr(self, "scores_", None)
+        names = self._feature_names()
+        return Report(
+            type(self).__name__, names, self.selected_, scores, self._reasons, self._related
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

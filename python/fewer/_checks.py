@@ -1,0 +1,76 @@
+"""Checks of parameters, whose errors name the parameter, its value and what it may be."""
+
+import difflib
+import math
+import sys
+import warnings
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+def is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def choice(name: str, value: Any, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
+    return value
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def whole(name: str, value: Any, low: int, high: int = sys.maxsize) -> int:
+    if not is_whole(value) or not low <= value <= high:
+        bounds = f"from {low} to {high}" if high < sys.maxsize else f"of at least {low}"
+        raise ValueError(f"{name} must be a whole number {bounds}; got {value!r}.")
+    return int(value)
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and math.isfinite(value) and low <= value <= high):
+        raise ValueError(f"{name} must be a finite number from {low} to {high}; got {value!r}.")
+    return float(value)
+
+
+def size(value: Any, available: int) -> int | None:
+    """``n_features_to_select`` as a count, or None for "auto". A fraction is rounded down."""
+    if is_auto(value):
+        return None
+    if is_whole(value) and value >= 1:
+        return min(int(value), sys.maxsize)
+    if isinstance(value, float | np.floating) and 0 < value <= 1:
+        return max(1, int(value * available))
+    raise ValueError(
+        "n_features_to_select must be a count of at least 1, a fraction in (0, 1] or 'auto'; "
+        f"got {value!r}."
+    )
+
+
+def did_you_mean(name: str, known: Iterable[Any]) -> str:
+    """A sentence that suggests the nearest known name, or nothing."""
+    spellings = {str(other).casefold(): other for other in known}
+    nearest = difflib.get_close_matches(name.casefold(), spellings, n=1)
+    return f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn, pointing at the first caller outside this package."""
+    package = str(Path(__file__).parent)
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

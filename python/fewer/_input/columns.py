@@ -1,0 +1,187 @@
+"""Turns one column of any kind into numbers."""
+
+import datetime
+import decimal
+import numbers
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from fewer._input.table import Array
+
+#: Up to here every whole number is exact as a float64.
+EXACT = 2**53
+
+_NUMBERS = (numbers.Real, decimal.Decimal, np.bool_)
+
+
+class Column(NamedTuple):
+    """Numbers with NaN for gaps. With ``levels`` they are codes of those labels."""
+
+    values: Array
+    levels: Any = None
+    origin: Any = None
+
+
+def native(values: Array) -> Array:
+    """Numbers in a type that the crate reads; a copy only for exotic types and alignments."""
+    if values.dtype.kind == "b":
+        return values.view(np.uint8)
+    dtype = values.dtype.newbyteorder("=")
+    if dtype.kind == "f" and dtype.itemsize not in (4, 8):
+        dtype = np.dtype(np.float32 if dtype.itemsize < 4 else np.float64)
+    if dtype != values.dtype or not values.flags.aligned:
+        return values.astype(dtype)
+    return values
+
+
+def is_huge(values: Array) -> Array:
+    """Which integers would lose digits as a float64, or have neighbours that would."""
+    if values.dtype.kind not in "iu" or values.dtype.itemsize < 8:
+        return np.zeros(values.shape, bool)
+    return np.abs(values.astype(np.float64)) >= EXACT // 2
+
+
+def from_array(values: Array, as_labels: bool) -> Column:
+    """Read a one-dimensional array. Text is always labels, and numbers are if ``as_labels``."""
+    kind = values.dtype.kind
+    if kind == "c":
+        raise ValueError("holds complex numbers. Complex data not supported")
+    if kind in "mM":
+        return _from_times(values, as_labels)
+    if kind not in "biuf":
+        return _from_objects(values.tolist(), as_labels)
+    if not is_huge(values if as_labels else values[:1]).any():
+        return Column(native(values))
+    if as_labels:
+        levels, codes = np.unique(values, return_inverse=True)
+        return Column(codes, levels)
+    origin = values.min()
+    # The difference may wrap around as a signed number, but is right as an unsigned one.
+    return Column((values - origin).view(np.uint64), origin=int(origin))
+
+
+def from_series(series: nw.Series[Any], as_labels: bool) -> Column:
+    """Read a pandas, polars or Arrow column."""
+    dtype = series.dtype
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
+        return _from_text(series)
+    if dtype.is_nested():
+        raise TypeError(f"holds nested values ({dtype}); unpack or drop it")
+    if dtype.is_integer() and series.null_count():
+        present = ~series.is_null().to_numpy()
+        return _with_gaps(from_array(series.drop_nulls().to_numpy(), as_labels), present)
+    if dtype == nw.Boolean and series.null_count():
+        return from_series(series.cast(nw.Int8), as_labels)
+    if dtype == nw.Decimal:
+        series = series.cast(nw.Float64)
+    elif isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    return from_array(series.to_numpy(), as_labels)
+
+
+def _from_text(series: nw.Series[Any]) -> Column:
+    """Code labels in order of first appearance, by the frame library's own hashing."""
+    column = series.to_native()
+    if series.implementation.is_pandas_like():
+        codes, levels = column.factorize()
+        return _coded(codes, levels.array)
+    if series.implementation.is_polars():
+        polars = nw.get_native_namespace(series)
+        text = column.cast(polars.String)
+        levels = text.drop_nulls().unique(maintain_order=True)
+        codes = text.cast(polars.Enum(levels)).to_physical().cast(polars.Int32).fill_null(-1)
+        return _coded(codes.to_numpy(), levels)
+    labels = column.cast(getattr(column.type, "value_type", column.type))
+    encoded = labels.dictionary_encode().combine_chunks()
+    return _coded(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary)
+
+
+def _coded(codes: Array, levels: Any) -> Column:
+    """Codes in which -1 is a gap."""
+    if codes.min(initial=0) >= 0:
+        return Column(codes, levels)
+    values = codes.astype(np.float32 if len(levels) <= 2**24 else np.float64)
+    values[codes < 0] = np.nan
+    return Column(values, levels)
+
+
+def _from_times(values: Array, as_labels: bool) -> Column:
+    """Dates and durations become seconds since the earliest, which keeps nanoseconds apart."""
+    present = ~np.isnat(values)
+    if as_labels:
+        levels, codes = np.unique(values[present], return_inverse=True)
+        return _with_gaps(Column(codes, levels), present)
+    if not present.any():
+        return Column(np.full(len(values), np.nan))
+    if np.datetime_data(values.dtype)[0] in ("Y", "M"):
+        values = values.astype(f"{values.dtype.kind}8[D]")
+    origin = values[present].min()
+    ticks = (values.view(np.int64) - origin.view(np.int64)).view(np.uint64)
+    unit, count = np.datetime_data(values.dtype)
+    seconds = ticks * (np.timedelta64(count, unit) / np.timedelta64(1, "s"))  # type: ignore[call-overload]
+    return Column(np.where(present, seconds, np.nan), origin=origin)
+
+
+def _from_objects(values: list[Any], as_labels: bool) -> Column:
+    """Python objects are numbers or times if all of them are, and labels otherwise."""
+    kinds = set(map(type, values))
+    if kinds <= {float, type(None)}:
+        return Column(np.array(values, np.float64))
+    try:
+        levels = [value for value in dict.fromkeys(values) if not _is_gap(value)]
+    except TypeError as error:
+        raise TypeError(
+            f"holds values that are neither numbers, text nor dates ({error})"
+        ) from None
+    code = {level: position for position, level in enumerate(levels)}
+    codes = np.fromiter(map(code.get, values, [-1] * len(values)), np.int64, len(values))
+    typed = _typed(levels)
+    if typed is None:
+        return _coded(codes, levels)
+    present = codes >= 0
+    return _with_gaps(from_array(typed[codes[present]], as_labels), present)
+
+
+def _is_gap(value: Any) -> bool:
+    """None, NaN, NaT and pandas' NA, which is the one whose comparisons are not booleans."""
+    equal = value == value
+    return value is None or not (equal is True or equal is np.True_)
+
+
+def _typed(values: list[Any]) -> Array | None:
+    """The values as an array of numbers or times, if all are of one such kind."""
+    kinds = set(map(type, values))
+
+    def all_are(*classes: type) -> bool:
+        return all(issubclass(kind, classes) for kind in kinds)
+
+    if all_are(numbers.Integral) and all(-(2**63) <= value < 2**63 for value in values):
+        return np.array(values, np.int64)
+    if all_are(*_NUMBERS):
+        return np.array(values, np.float64)
+    if all_are(datetime.date, np.datetime64):
+        return np.array(list(_in_utc(values)), "M8[us]")
+    if all_are(datetime.timedelta):
+        return np.array(values, "m8[us]")
+    if all_are(datetime.time):
+        day = datetime.date(2000, 1, 1)
+        return _typed([datetime.datetime.combine(day, time) for time in values])
+    return None
+
+
+def _in_utc(times: list[Any]) -> Iterable[Any]:
+    for time in times:
+        aware = getattr(time, "tzinfo", None) is not None
+        yield time.astimezone(datetime.UTC).replace(tzinfo=None) if aware else time
+
+
+def _with_gaps(column: Column, present: Array) -> Column:
+    """Spread a column of the present values over all rows."""
+    if present.all():
+        return column
+    values = np.full(len(present), np.nan)
+    values[present] = column.values
+    return column._replace(values=values)

@@ -1,0 +1,138 @@
+"""Reads the target and the weights, and joins them to the table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+
+from fewer import _checks
+from fewer._input import columns
+from fewer._input.read import is_frame, read_table
+from fewer._input.table import Array, Table
+
+#: Up to this many distinct whole numbers are classes without a doubt.
+_SURELY_CLASSES = 20
+
+
+@dataclass
+class Data:
+    """A table with its target, either class ``codes`` or ``numbers``, and its weights."""
+
+    table: Table
+    codes: Array | None = None
+    n_classes: int = 0
+    numbers: Array | None = None
+    weights: Array | None = None
+
+    @property
+    def task(self) -> str | None:
+        if self.codes is not None:
+            return "classification"
+        return None if self.numbers is None else "regression"
+
+
+def read_data(
+    X: Any,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    task: Any = "auto",
+    categorical_features: Any = "from_dtype",
+) -> Data:
+    """Read everything that ``fit`` is given. Rows match by position, never by index."""
+    _checks.choice("task", task, ("auto", "classification", "regression"))
+    table = read_table(X, categorical_features)
+    data = Data(table, weights=read_weights(sample_weight, table.n_rows))
+    if y is not None:
+        _add_target(data, read_vector("y", y), task)
+    return data
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
+    if not (np.isfinite(weights).all() and weights.min() >= 0):
+        raise ValueError("sample_weight must be finite and not negative.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero; at least one weight must be positive.")
+    return np.ascontiguousarray(weights)
+
+
+def read_vector(name: str, values: Any) -> columns.Column:
+    """Read one column that came as a list, array, series or one-column table."""
+    if sparse.issparse(values):
+        raise TypeError(f"{name} must be a dense column; got a sparse matrix.")
+    if is_frame(values) and values.shape[1] == 1:
+        values = nw.from_native(values, eager_only=True)[:, 0]
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    try:
+        if isinstance(series, nw.Series):
+            return columns.from_series(series, False)
+        array = np.asarray(values)
+        if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
+            array = np.asarray(values, dtype=object)
+        if array.ndim == 2 and array.shape[1] == 1:
+            array = array[:, 0]
+        if array.ndim != 1:
+            raise ValueError(f"should be a 1d array, got an array of shape {array.shape} instead")
+        return columns.from_array(array, False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} {error}.") from error
+
+
+def _add_target(data: Data, target: columns.Column, task: str) -> None:
+    values, n_rows = target.values, data.table.n_rows
+    if len(values) != n_rows:
+        raise ValueError(
+            f"Found inconsistent numbers of samples: X has {n_rows} rows but y has {len(values)}."
+        )
+    if data.weights is not None:
+        # Rows of weight 0 have vanished: whatever they hold, they add no class and no error.
+        values = np.where(data.weights > 0, values, values[np.argmax(data.weights)])
+    if not np.isfinite(values).all():
+        row = np.argmin(np.isfinite(values))
+        problem = "a missing label (NaN)" if np.isnan(values[row]) else "infinity (inf)"
+        raise ValueError(f"y contains {problem} in row {row}; drop such rows or fill them in.")
+    if target.levels is not None and task == "regression":
+        raise ValueError("y holds text or categories, so task cannot be 'regression'.")
+    if target.levels is not None:
+        task = "classification"
+    if task == "auto" and values.dtype.kind == "f" and (values != np.floor(values)).any():
+        task = "regression"
+    if task != "regression":
+        distinct, codes = _factorize(values)
+        if task == "classification" or _are_classes(distinct, codes, data.weights):
+            data.codes, data.n_classes = codes.astype(np.uint32), len(distinct)
+            return
+    data.numbers = np.ascontiguousarray(values, np.float64)
+
+
+def _factorize(values: Array) -> tuple[Array, Array]:
+    """``np.unique`` with the inverse, without sorting where the values are small codes."""
+    if values.dtype.kind == "f" or values.min() < 0 or values.max() > len(values):
+        return np.unique(values, return_inverse=True)
+    present = np.bincount(values.astype(np.intp, copy=False)) > 0
+    return np.flatnonzero(present), (np.cumsum(present) - 1)[values]
+
+
+def _are_classes(distinct: Array, codes: Array, weights: Array | None) -> bool:
+    """Whether whole numbers are classes. Where that is a guess, it comes with a warning."""
+    count = len(distinct)
+    if count <= _SURELY_CLASSES:
+        return True
+    consecutive = distinct[0] in (0, 1) and distinct[-1] == distinct[0] + count - 1
+    counted = codes if weights is None else codes[weights > 0]
+    classes = bool(consecutive and np.bincount(counted).min() > 1)
+    guess, other = ("classes", "regression") if classes else ("numbers", "classification")
+    _checks.warn(
+        f"y has {count} distinct whole values, which were taken as {guess}. Pass task={other!r} "
+        "if that is wrong, or the other task to silence this warning."
+    )
+    return classes

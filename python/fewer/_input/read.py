@@ -1,0 +1,168 @@
+"""Reads arrays, frames and sparse matrices as a :class:`Table`, and takes columns from them."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+
+from fewer._input import columns
+from fewer._input.table import Array, Table
+
+
+def is_frame(X: Any) -> bool:
+    return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
+
+
+def as_container(X: Any) -> Any:
+    """``X`` itself if it is a frame, sparse matrix or array, or else as an array. Always 2-D."""
+    if isinstance(X, np.ma.MaskedArray):
+        filled = X.astype(np.float64 if X.dtype.kind in "biuf" else object)
+        X = filled.filled(np.nan)
+    elif not (is_frame(X) or sparse.issparse(X)):
+        array = np.asarray(X)
+        # NumPy would turn the numbers of a mixed list into text.
+        mixed = array.dtype.kind in "US" and not isinstance(X, np.ndarray)
+        X = np.asarray(X, dtype=object) if mixed else array
+    if len(X.shape) != 2:
+        raise ValueError(
+            f"Expected a 2D table, got {len(X.shape)} dimension(s) instead. Reshape your data with "
+            "X.reshape(-1, 1) if it is one column, or pass a data frame."
+        )
+    return X
+
+
+def take_columns(X: Any, positions: Array) -> Any:
+    """Some columns of a container, in the same container and dtypes."""
+    if nw.dependencies.is_pandas_like_dataframe(X):
+        return X.iloc[:, positions]
+    if is_frame(X):
+        return nw.from_native(X, eager_only=True)[:, positions.tolist()].to_native()
+    if sparse.issparse(X) and X.format not in ("csr", "csc"):
+        X = X.tocsr()
+    return X[:, positions]
+
+
+def column_names(X: Any) -> list[Any] | None:
+    return list(nw.from_native(X).columns) if is_frame(X) else None
+
+
+def read_table(X: Any, categorical_features: Any = "from_dtype") -> Table:
+    """Borrow the numbers of ``X`` and encode the rest."""
+    X = as_container(X)
+    n_rows, n_columns = X.shape
+    for count, unit in ((n_rows, "sample"), (n_columns, "feature")):
+        if count == 0:
+            raise ValueError(
+                f"Found a table with 0 {unit}(s) (shape={X.shape}) while a minimum of 1 is required."
+            )
+    table = Table(n_rows, n_columns, column_names(X))
+    from_dtype = isinstance(categorical_features, str) and categorical_features == "from_dtype"
+    if not from_dtype:
+        table.categorical = table.positions("categorical_features", categorical_features)
+    reader = _Reader(table)
+    if sparse.issparse(X):
+        table.sparse = _compressed(X)
+    elif isinstance(X, np.ndarray):
+        reader.add_matrix(0, X)
+    elif nw.dependencies.is_pandas_dataframe(X):
+        reader.add_pandas(X)
+    else:
+        reader.add_frame(nw.from_native(X, eager_only=True))
+    table.categorical = sorted({*table.categorical, *table.levels})
+    return table
+
+
+def _compressed(X: Any) -> tuple[Array, Array, Array]:
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported.")
+    matrix = X.tocsc()
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return (
+        np.ascontiguousarray(matrix.indptr, np.uintp),
+        np.ascontiguousarray(matrix.indices, np.int32).view(np.uint32),
+        np.ascontiguousarray(matrix.data, np.float64),
+    )
+
+
+def _runs(keys: Any) -> Iterator[tuple[Any, int, int]]:
+    """Each run of equal keys, with its start and stop."""
+    start = 0
+    for key, run in itertools.groupby(keys):
+        stop = start + len(list(run))
+        yield key, start, stop
+        start = stop
+
+
+class _Reader:
+    """Appends columns to a table from left to right, whole blocks at a time where it can."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.labelled = set(table.categorical)
+
+    def add_column(self, position: int, read: Callable[..., columns.Column], values: Any) -> None:
+        try:
+            column = read(values, position in self.labelled)
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"{self.table.describe(position)} {error}.") from error
+        self.table.blocks.append(column.values[:, np.newaxis])
+        if column.levels is not None:
+            self.table.levels[position] = column.levels
+        if column.origin is not None:
+            self.table.origins[position] = column.origin
+
+    def add_matrix(self, first: int, matrix: Array) -> None:
+        width = matrix.shape[1]
+        if matrix.dtype.kind in "biuf":
+            special = columns.is_huge(matrix[0])
+            if self.labelled and matrix.dtype.kind != "f" and matrix.dtype.itemsize == 8:
+                special |= columns.is_huge(matrix.min(axis=0)) | columns.is_huge(matrix.max(axis=0))
+        else:
+            special = np.ones(width, bool)
+        runs = _runs(special.tolist()) if special.any() else [(False, 0, width)]
+        for is_special, start, stop in runs:
+            if not is_special:
+                self.table.blocks.append(columns.native(matrix[:, start:stop]))
+                continue
+            for j in range(start, stop):
+                self.add_column(first + j, columns.from_array, matrix[:, j])
+
+    def add_pandas(self, frame: Any) -> None:
+        dtypes = frame.dtypes.tolist()
+        if all(type(dtype).__name__ == "SparseDtype" and dtype.fill_value == 0 for dtype in dtypes):
+            self.table.sparse = _compressed(frame.sparse.to_coo())
+            return
+        plain = [dtype.str if isinstance(dtype, np.dtype) else None for dtype in dtypes]
+        for dtype, start, stop in _runs(plain):
+            part = frame if stop - start == len(dtypes) else frame.iloc[:, start:stop]
+            if dtype is not None and stop - start > 1 and _is_one_block(part):
+                self.add_matrix(start, part.to_numpy())
+                continue
+            for position, (_, series) in enumerate(part.items(), start):
+                if dtype is not None:
+                    self.add_column(position, columns.from_array, series.to_numpy())
+                else:
+                    wrapped = nw.from_native(series, series_only=True)
+                    self.add_column(position, columns.from_series, wrapped)
+
+    def add_frame(self, frame: nw.DataFrame[Any]) -> None:
+        whole = frame.to_native()
+        parts = whole.get_columns() if frame.implementation.is_polars() else whole.columns
+        for position, (dtype, part) in enumerate(zip(frame.schema.values(), parts, strict=True)):
+            if dtype.is_float():
+                self.add_column(position, columns.from_array, part.to_numpy())
+            else:
+                self.add_column(
+                    position, columns.from_series, nw.from_native(part, series_only=True)
+                )
+
+
+def _is_one_block(frame: Any) -> bool:
+    """Whether ``to_numpy`` of a pandas frame gives a view and not a copy."""
+    return np.may_share_memory(frame.iloc[:1].to_numpy(), frame.iloc[:1, 0].to_numpy())

@@ -1,0 +1,66 @@
+"""A table in the form that the crate borrows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewer import _checks
+
+Array = NDArray[Any]
+
+
+@dataclass
+class Table:
+    """Columns of numbers with NaN for gaps, and what it took to make them numbers."""
+
+    n_rows: int
+    n_columns: int
+    #: A frame's column labels.
+    names: list[Any] | None = None
+    #: Two-dimensional arrays that stand side by side; empty for a sparse table.
+    blocks: list[Array] = field(default_factory=list)
+    #: Compressed columns: starts, rows and values.
+    sparse: tuple[Array, Array, Array] | None = None
+    #: The columns whose values are labels.
+    categorical: list[int] = field(default_factory=list)
+    #: For each column that was replaced by codes, the label of each code.
+    levels: dict[int, Any] = field(default_factory=dict)
+    #: For each column of times or huge integers, the value that now reads as 0.
+    origins: dict[int, Any] = field(default_factory=dict)
+
+    def describe(self, position: int) -> str:
+        """How an error refers to a column."""
+        return f"Column {position if self.names is None else self.names[position]!r}"
+
+    def positions(self, parameter: str, columns: Any) -> list[int]:
+        """Resolve names, positions or a mask, keeping their order. Integers are positions."""
+        if columns is None:
+            return []
+        several = isinstance(columns, Iterable) and not isinstance(columns, str)
+        columns = list(columns) if several else [columns]
+        if isinstance(next(iter(columns), None), bool | np.bool_):
+            if len(columns) != self.n_columns:
+                raise ValueError(
+                    f"{parameter} is a mask of {len(columns)} values, "
+                    f"but X has {self.n_columns} columns."
+                )
+            return np.flatnonzero(columns).tolist()
+        by_name = {name: position for position, name in enumerate(self.names or [])}
+        return list(dict.fromkeys(self._position(parameter, one, by_name) for one in columns))
+
+    def _position(self, parameter: str, column: Any, by_name: dict[Any, int]) -> int:
+        if _checks.is_whole(column):
+            if not -self.n_columns <= column < self.n_columns:
+                raise ValueError(
+                    f"{parameter} holds position {column}, but X has {self.n_columns} columns."
+                )
+            return int(column) % self.n_columns
+        if not isinstance(column, str):
+            raise TypeError(f"{parameter} takes column names or positions; got {column!r}.")
+        if column not in by_name:
+            hint = _checks.did_you_mean(column, by_name) if by_name else " X has no column names."
+            raise ValueError(f"{parameter} names {column!r}, which is not a column of X.{hint}")
+        return by_name[column]

@@ -1,0 +1,124 @@
+"""Why each column stayed or went."""
+
+import html
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from fewer._input.table import Array
+
+#: How many of the kept and of the dropped columns a printed report lists.
+_MAX_KEPT, _MAX_DROPPED = 50, 20
+_HEADER = ("rank", "feature", "score", "reason", "related_to")
+
+
+class Report:
+    """A selector's verdict on every input column. It prints as a table.
+
+    ``reason`` is one of ``selected``, ``included``, ``excluded``, ``constant``, ``identifier``,
+    ``duplicate``, ``redundant``, ``below_chance``, ``beyond_limit`` and ``over_budget``.
+    ``related_to`` names the kept column that made a duplicate or redundant one needless.
+    """
+
+    def __init__(
+        self,
+        method: str,
+        names: Sequence[Any],
+        picks: Array,
+        scores: Array | None,
+        reasons: Sequence[str],
+        related: Array,
+    ) -> None:
+        self._method = method
+        self._names = names
+        self._picks = picks
+        self._scores = np.full(len(names), np.nan) if scores is None else scores
+        self._reasons = reasons
+        self._related = related
+        self._ranks = np.zeros(len(names), int)
+        self._ranks[picks] = np.arange(1, len(picks) + 1)
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """The columns of :meth:`to_frame` as lists, with None where there is no value."""
+        return {
+            "feature": list(self._names),
+            "selected": (self._ranks > 0).tolist(),
+            "rank": [rank or None for rank in self._ranks.tolist()],
+            "score": [None if math.isnan(score) else score for score in self._scores.tolist()],
+            "reason": list(self._reasons),
+            "related_to": [None if j < 0 else self._names[j] for j in self._related.tolist()],
+        }
+
+    def to_frame(self, backend: Any = "pandas") -> Any:
+        """A data frame with a row for each input column, in input order.
+
+        Its columns are ``feature``, ``selected``, ``rank`` (1 for the first pick, missing for a
+        dropped column), ``score``, ``reason`` and ``related_to``.
+
+        Parameters
+        ----------
+        backend : {"pandas", "polars", "pyarrow"}, default="pandas"
+            The library that makes the frame.
+        """
+        return nw.from_dict(self.to_dict() | {"score": self._scores}, backend=backend).to_native()
+
+    def _title(self) -> str:
+        return f"{self._method} kept {len(self._picks):,} of {len(self._names):,} columns"
+
+    def _rows(self) -> tuple[list[tuple[str, ...]], str]:
+        """The picks in order, then the best of the rest, and a line on those not shown."""
+        dropped = np.flatnonzero(self._ranks == 0)
+        dropped = dropped[np.argsort(-self._scores[dropped], kind="stable")]
+        shown = [*self._picks[:_MAX_KEPT], *dropped[:_MAX_DROPPED]]
+        hidden = Counter(
+            self._reasons[j] for j in [*self._picks[_MAX_KEPT:], *dropped[_MAX_DROPPED:]]
+        )
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in hidden.most_common())
+        rest = f"... and {hidden.total():,} more: {counts}" if hidden else ""
+        return [self._row(j) for j in shown], rest
+
+    def _row(self, j: int) -> tuple[str, ...]:
+        score, related = self._scores[j], self._related[j]
+        return (
+            str(self._ranks[j] or ""),
+            _printable(self._names[j]),
+            "" if np.isnan(score) else f"{score:.4g}",
+            self._reasons[j],
+            "" if related < 0 else _printable(self._names[related]),
+        )
+
+    def __repr__(self) -> str:
+        rows, rest = self._rows()
+        widths = [max(map(len, column)) for column in zip(_HEADER, *rows, strict=True)]
+        lines = [
+            "  ".join(
+                f"{cell:{side}{width}}"
+                for cell, side, width in zip(row, "><><<", widths, strict=True)
+            ).rstrip()
+            for row in (_HEADER, *rows)
+        ]
+        return "\n".join(filter(None, [self._title(), *lines, rest]))
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, cells: Sequence[str]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
+
+        rows, rest = self._rows()
+        # The classes keep a notebook from typesetting a name such as $x$ as a formula.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore"><table>'
+            f"<caption>{html.escape(self._title())}</caption>"
+            f"<thead>{line('th', _HEADER)}</thead>"
+            f"<tbody>{''.join(line('td', row) for row in rows)}</tbody>"
+            f"</table>{html.escape(rest)}</div>"
+        )
+
+
+def _printable(name: Any) -> str:
+    """A name as typed, unless it holds characters that would steer a terminal."""
+    text = str(name)
+    return text if text.isprintable() else repr(text)

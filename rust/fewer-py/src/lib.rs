@@ -1,0 +1,20 @@
+//! Python bindings of `fewer`: convert, release the GIL, call the crate, map its errors.
+
+mod data;
+mod job;
+mod selection;
+
+use pyo3::prelude::*;
+
+/// The kernels in use: "avx512", "avx2" or "portable".
+#[pyfunction]
+fn simd_level() -> &'static str {
+    fewer::simd_level()
+}
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(simd_level, module)?)?;
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! Copies part of a strided matrix of any number type into a row-major tile of `f64`.
+
+use fearless_simd::dispatch;
+use ndarray::ArrayView2;
+
+use super::{Level, prefetch};
+
+/// Rows of a row-major matrix are asked for this far ahead, since they may come in any order.
+const AHEAD: usize = 4;
+
+/// Writes `matrix[rows[i], j]` to `tile[i * stride + j]`.
+pub(crate) fn gather<T: Copy>(
+    level: Level,
+    matrix: ArrayView2<T>,
+    widen: impl Fn(T) -> f64,
+    rows: &[u32],
+    tile: &mut [f64],
+    stride: usize,
+) {
+    let row_major = matrix.ncols() > 1 && matrix.strides()[1] == 1;
+    if row_major {
+        return dispatch!(level, _ => by_rows(matrix, widen, rows, tile, stride));
+    }
+    for (j, column) in matrix.columns().into_iter().enumerate() {
+        let slots = tile.chunks_mut(stride).zip(rows);
+        match column.as_slice() {
+            Some(values) => slots.for_each(|(out, &row)| out[j] = widen(values[row as usize])),
+            None => slots.for_each(|(out, &row)| out[j] = widen(column[row as usize])),
+        }
+    }
+}
+
+#[inline(always)]
+fn by_rows<T: Copy>(
+    matrix: ArrayView2<T>,
+    widen: impl Fn(T) -> f64,
+    rows: &[u32],
+    tile: &mut [f64],
+    stride: usize,
+) {
+    let row = |row: u32| {
+        let view = matrix.index_axis_move(ndarray::Axis(0), row as usize);
+        view.to_slice().expect("rows are contiguous")
+    };
+    for (i, out) in tile.chunks_mut(stride).take(rows.len()).enumerate() {
+        if let Some(&next) = rows.get(i + AHEAD) {
+            row(next).iter().step_by(64 / size_of::<T>()).for_each(prefetch);
+        }
+        for (out, &value) in out.iter_mut().zip(row(rows[i])) {
+            *out = widen(value);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The inner loops: the only SIMD and the only `unsafe` in the crate.
+//!
+//! Each kernel is written once over [`fearless_simd`]'s vectors, compiled for every instruction
+//! set, and chosen at run time. It takes the [`Level`] to run at, so that tests can try them all.
+
+pub(crate) mod convert;
+
+use std::sync::OnceLock;
+
+pub(crate) use fearless_simd::Level;
+
+/// Columns that a vertical kernel handles at once: one cache line of `f64`.
+pub(crate) const LANES: usize = 8;
+
+/// The instruction sets that this CPU has, best first.
+pub(crate) fn levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let levels = [
+        ("avx512", best.as_avx512().map(Level::Avx512)),
+        ("avx2", best.as_avx2().map(Level::Avx2)),
+        ("portable", Some(best.as_sse4_2().map_or(best, Level::Sse4_2))),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let levels = [("portable", Some(best))];
+    levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
+}
+
+fn chosen() -> (&'static str, Level) {
+    static CHOSEN: OnceLock<(&str, Level)> = OnceLock::new();
+    *CHOSEN.get_or_init(|| {
+        let cap = std::env::var("FEWER_SIMD").unwrap_or_default();
+        let levels = levels();
+        *levels.iter().find(|(name, _)| cap.eq_ignore_ascii_case(name)).unwrap_or(&levels[0])
+    })
+}
+
+/// The level that kernels run at.
+pub(crate) fn level() -> Level {
+    chosen().1
+}
+
+/// The kernels in use: `"avx512"`, `"avx2"` or `"portable"` (128-bit vectors: NEON or SSE).
+///
+/// They are the best that the CPU has, unless the environment variable `FEWER_SIMD` names a lower
+/// level when the process first uses them.
+pub fn simd_level() -> &'static str {
+    chosen().0
+}
+
+/// Asks for the cache line of `value` ahead of its use.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 CPU has SSE.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = value;
+}

@@ -1,0 +1,92 @@
+//! Allocations that fail with an error instead of aborting the process.
+//!
+//! Anything that grows with rows times columns, or with the square of either, comes from here.
+
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+use memmap2::MmapMut;
+
+use crate::{Error, Result};
+
+/// Up to this size a page fault costs less than a mapping of its own.
+const HUGE_PAGE: usize = 2 << 20;
+
+/// A vector of `len` zeros.
+pub(crate) fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| refused::<T>(len))
+}
+
+fn refused<T>(len: usize) -> Error {
+    Error::Memory { bytes: len.saturating_mul(size_of::<T>()) }
+}
+
+#[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
+
+enum Storage {
+    Heap(Vec<CacheLine>),
+    Mapped(MmapMut),
+}
+
+/// A slice that starts zeroed and on a cache line. Large ones ask for huge pages, since
+/// faulting in small pages takes longer than most passes that fill them.
+pub(crate) struct Buffer<T> {
+    storage: Storage,
+    len: usize,
+    element: std::marker::PhantomData<T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    pub fn zeros(len: usize) -> Result<Self> {
+        let bytes = len.checked_mul(size_of::<T>()).ok_or_else(|| refused::<T>(len))?;
+        let storage = if bytes < HUGE_PAGE {
+            Storage::Heap(zeros(bytes.div_ceil(size_of::<CacheLine>()))?)
+        } else {
+            let map = MmapMut::map_anon(bytes).map_err(|_| refused::<T>(len))?;
+            #[cfg(target_os = "linux")]
+            let _only_advice = map.advise(memmap2::Advice::HugePage);
+            Storage::Mapped(map)
+        };
+        Ok(Self { storage, len, element: std::marker::PhantomData })
+    }
+
+    /// The first `len` elements as scratch space, growing if need be. Their values are arbitrary.
+    pub fn scratch(&mut self, len: usize) -> Result<&mut [T]> {
+        if len > self.len {
+            *self = Self::zeros(len)?;
+        }
+        Ok(&mut self[..len])
+    }
+}
+
+impl<T> Default for Buffer<T> {
+    fn default() -> Self {
+        Self { storage: Storage::Heap(Vec::new()), len: 0, element: std::marker::PhantomData }
+    }
+}
+
+impl<T: Pod> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        let bytes: &[u8] = match &self.storage {
+            Storage::Heap(lines) => bytemuck::cast_slice(lines),
+            Storage::Mapped(map) => map,
+        };
+        bytemuck::cast_slice(&bytes[..self.len * size_of::<T>()])
+    }
+}
+
+impl<T: Pod> DerefMut for Buffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        let bytes: &mut [u8] = match &mut self.storage {
+            Storage::Heap(lines) => bytemuck::cast_slice_mut(lines),
+            Storage::Mapped(map) => map,
+        };
+        bytemuck::cast_slice_mut(&mut bytes[..self.len * size_of::<T>()])
+    }
+}

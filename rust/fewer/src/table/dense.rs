@@ -1,0 +1,64 @@
+//! A borrowed matrix of any number type and any strides.
+
+use std::ops::Range;
+
+use ndarray::{ArrayView1, ArrayView2, Axis};
+
+use crate::kernels::{self, convert};
+
+macro_rules! dense {
+    ($($variant:ident $number:ty),*) => {
+        /// Adjacent columns of one number type, borrowed in any layout.
+        ///
+        /// Make one with `.into()` from a two-dimensional view, or from a slice for
+        /// a single column.
+        #[derive(Clone, Copy, Debug)]
+        pub enum Dense<'a> {
+            $(
+                #[doc = concat!("Values of type `", stringify!($number), "`.")]
+                $variant(ArrayView2<'a, $number>),
+            )*
+        }
+
+        $(
+            impl<'a> From<ArrayView2<'a, $number>> for Dense<'a> {
+                fn from(matrix: ArrayView2<'a, $number>) -> Self {
+                    Self::$variant(matrix)
+                }
+            }
+
+            impl<'a> From<&'a [$number]> for Dense<'a> {
+                fn from(column: &'a [$number]) -> Self {
+                    Self::$variant(ArrayView1::from(column).insert_axis(Axis(1)))
+                }
+            }
+        )*
+
+        impl Dense<'_> {
+            pub(super) fn shape(&self) -> (usize, usize) {
+                match self {
+                    $(Self::$variant(matrix) => matrix.dim(),)*
+                }
+            }
+
+            pub(super) fn is_row_major(&self) -> bool {
+                match self {
+                    $(Self::$variant(matrix) => {
+                        matrix.ncols() > 1 && matrix.strides()[1].abs() < matrix.strides()[0].abs()
+                    })*
+                }
+            }
+
+            pub(super) fn read(&self, columns: Range<usize>, rows: &[u32], tile: &mut [f64], stride: usize) {
+                match self {
+                    $(Self::$variant(matrix) => {
+                        let part = matrix.slice_axis(Axis(1), columns.into());
+                        convert::gather(kernels::level(), part, |v| v as f64, rows, tile, stride);
+                    })*
+                }
+            }
+        }
+    };
+}
+
+dense!(F64 f64, F32 f32, I64 i64, I32 i32, I16 i16, I8 i8, U64 u64, U32 u32, U16 u16, U8 u8);

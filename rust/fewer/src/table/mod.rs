@@ -1,0 +1,184 @@
+//! The caller's data, borrowed: columns of numbers, the target and the weights.
+
+mod dataset;
+mod dense;
+mod sparse;
+
+pub use dataset::{Dataset, Target};
+pub use dense::Dense;
+pub(crate) use sparse::Sparse;
+
+use crate::error::ensure;
+use crate::kernels::LANES;
+use crate::memory::Buffer;
+use crate::{Error, Result};
+
+/// Row and column positions are 32 bits wide, with room for padding.
+const MAX_LENGTH: usize = i32::MAX as usize;
+
+/// Borrowed columns. Every value is read as an `f64`, and NaN is a gap.
+///
+/// A categorical column is numbers too: each distinct value is a level, and their order means
+/// nothing.
+///
+/// ```
+/// let age = [31.0, 58.0, f64::NAN];
+/// let town: [u8; 3] = [2, 0, 2];
+/// let table = fewer::Table::from_blocks(vec![age[..].into(), town[..].into()])?.with_categorical([1])?;
+/// assert_eq!((table.n_rows(), table.n_columns()), (3, 2));
+/// # Ok::<(), fewer::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Table<'a> {
+    n_rows: usize,
+    storage: Storage<'a>,
+    categorical: Vec<bool>,
+}
+
+#[derive(Clone, Debug)]
+enum Storage<'a> {
+    /// Block `b` starts at column `starts[b]`.
+    Dense {
+        blocks: Vec<Dense<'a>>,
+        starts: Vec<usize>,
+    },
+    Sparse(Sparse<'a>),
+}
+
+impl<'a> Table<'a> {
+    /// Borrows one matrix, a row for each sample.
+    pub fn new(matrix: impl Into<Dense<'a>>) -> Result<Self> {
+        Self::from_blocks(vec![matrix.into()])
+    }
+
+    /// Borrows matrices or single columns that stand side by side.
+    pub fn from_blocks(mut blocks: Vec<Dense<'a>>) -> Result<Self> {
+        blocks.retain(|block| block.shape().1 > 0);
+        let n_rows = blocks.first().map_or(0, |block| block.shape().0);
+        let mut starts = vec![0];
+        for (rows, columns) in blocks.iter().map(Dense::shape) {
+            ensure!(rows == n_rows, "columns differ in length: {n_rows} and {rows} rows");
+            starts.push(starts[starts.len() - 1] + columns);
+        }
+        Self::checked(n_rows, starts[blocks.len()], Storage::Dense { blocks, starts })
+    }
+
+    /// Borrows a matrix in compressed sparse column form: column `j` holds `values[k]` in row
+    /// `rows[k]` for `k` in `starts[j]..starts[j + 1]`, with the rows ascending, and 0 elsewhere.
+    pub fn from_sparse(
+        n_rows: usize,
+        starts: &'a [usize],
+        rows: &'a [u32],
+        values: &'a [f64],
+    ) -> Result<Self> {
+        let sparse = Sparse::new(n_rows, starts, rows, values)?;
+        Self::checked(n_rows, sparse.n_columns(), Storage::Sparse(sparse))
+    }
+
+    fn checked(n_rows: usize, n_columns: usize, storage: Storage<'a>) -> Result<Self> {
+        ensure!(n_columns > 0, "the table has no columns");
+        ensure!(
+            n_rows <= MAX_LENGTH && n_columns <= MAX_LENGTH,
+            "the table is {n_rows} x {n_columns}; the limit for each is {MAX_LENGTH}"
+        );
+        Ok(Self { n_rows, storage, categorical: crate::memory::zeros(n_columns)? })
+    }
+
+    /// Marks columns as categories.
+    pub fn with_categorical(mut self, columns: impl IntoIterator<Item = usize>) -> Result<Self> {
+        for column in columns {
+            check_position(column, self.n_columns())?;
+            self.categorical[column] = true;
+        }
+        Ok(self)
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The number of columns.
+    pub fn n_columns(&self) -> usize {
+        self.categorical.len()
+    }
+
+    /// Whether each column is a category.
+    pub fn categorical(&self) -> &[bool] {
+        &self.categorical
+    }
+
+    pub(crate) fn as_sparse(&self) -> Option<&Sparse<'a>> {
+        match &self.storage {
+            Storage::Sparse(sparse) => Some(sparse),
+            Storage::Dense { .. } => None,
+        }
+    }
+
+    /// How many columns to read together: long runs of a row-major matrix, or as few streams as
+    /// fill a vector.
+    pub(crate) fn panel_width(&self) -> usize {
+        match &self.storage {
+            Storage::Dense { blocks, .. } if blocks.iter().any(Dense::is_row_major) => 256,
+            _ => LANES,
+        }
+    }
+
+    /// Writes the value in row `rows[i]` of column `columns[j]` to `tile[i * stride + j]`.
+    pub(crate) fn read(&self, columns: &[usize], rows: &[u32], tile: &mut [f64], stride: usize) {
+        let mut j = 0;
+        while j < columns.len() && !rows.is_empty() {
+            let first = columns[j];
+            j += match &self.storage {
+                Storage::Sparse(sparse) => {
+                    sparse.read(first, rows, &mut tile[j..], stride);
+                    1
+                }
+                Storage::Dense { blocks, starts } => {
+                    let block = starts.partition_point(|&start| start <= first) - 1;
+                    let adjacent = columns[j..].iter().zip(first..starts[block + 1]);
+                    let run = adjacent.take_while(|&(&column, next)| column == next).count();
+                    let from = first - starts[block];
+                    blocks[block].read(from..from + run, rows, &mut tile[j..], stride);
+                    run
+                }
+            };
+        }
+    }
+
+    /// The given rows of one column.
+    pub(crate) fn column(&self, column: usize, rows: &[u32]) -> Result<Vec<f64>> {
+        let mut values = crate::memory::zeros(rows.len())?;
+        self.read(&[column], rows, &mut values, 1);
+        Ok(values)
+    }
+
+    /// A row-major copy of the given rows and columns, with `columns.len()` values to a row.
+    pub(crate) fn matrix(&self, columns: &[usize], rows: &[u32]) -> Result<Buffer<f64>> {
+        let width = columns.len();
+        let mut matrix = Buffer::zeros(rows.len() * width)?;
+        for (rows, tile) in rows.chunks(256).zip(matrix.chunks_mut(256 * width.max(1))) {
+            self.read(columns, rows, tile, width);
+        }
+        Ok(matrix)
+    }
+}
+
+pub(crate) fn check_position(column: usize, n_columns: usize) -> Result<()> {
+    ensure!(column < n_columns, "there is no column {column}: the table has {n_columns}");
+    Ok(())
+}
+
+/// The error for a column that holds an infinity.
+pub(crate) fn infinite(column: usize) -> Error {
+    let problem = "contains infinity (inf); replace it with a number, or with NaN for a gap";
+    Error::Column { column, problem: problem.into() }
+}
+
+/// The error for a category where `method` needs numbers; `instead` names one that takes it.
+pub(crate) fn not_numbers(column: usize, method: &str, instead: &str) -> Error {
+    let problem = format!(
+        "is text or a category, but {method} needs numbers; exclude or encode it, or use {instead}"
+    );
+    Error::Column { column, problem }
+}
