@@ -62,7 +62,7 @@ class Selector(SelectorMixin, TableEstimator):
     """The base of all selectors. ``fit`` calls ``_read``, then the crate, then ``_store``."""
 
     def _read(self, X: Any, y: Any, sample_weight: Any = None, task: str | None = None) -> Data:
-        """Pass the arguments of ``fit`` through the input gate. ``task`` overrules the parameter."""
+        """Pass the arguments of ``fit`` through the gate. ``task`` overrules the parameter."""
         if y is None and self.__sklearn_tags__().target_tags.required:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -103,9 +103,10 @@ class Selector(SelectorMixin, TableEstimator):
             size += len(added) - len(removed)
             self.path_.append({"added": added, "removed": removed, "size": size, "score": score})
         for name, values in (("scores_", selection["scores"]), ("pvalues_", selection["pvalues"])):
-            vars(self).pop(name, None)
             if values is not None:
                 setattr(self, name, values)
+            elif hasattr(self, name):
+                delattr(self, name)
         self._reasons = selection["reasons"]
         self._related = selection["related"]
 

@@ -45,7 +45,7 @@ TEXT = {
             Threads for native code, where None is all cores or ``OMP_NUM_THREADS``. Python
             estimators follow joblib. Results do not depend on it.
         progress : bool or "auto", default="auto"
-            Whether to show a progress bar; "auto" does after 2 s on a terminal or in a notebook.""",
+            Show a progress bar; "auto" does so after 2 s on a terminal or in a notebook.""",
     "random_state": """
         random_state : int, RandomState instance or None, default=None
             Fixes the random choices.""",

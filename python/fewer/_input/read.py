@@ -20,7 +20,7 @@ def as_container(X: Any) -> Any:
     """``X`` itself if it is a frame, sparse matrix or array, or else as an array. Always 2-D."""
     if isinstance(X, np.ma.MaskedArray):
         filled = X.astype(np.float64 if X.dtype.kind in "biuf" else object)
-        X = filled.filled(np.nan)
+        X = np.ma.filled(filled, np.nan)
     elif not (is_frame(X) or sparse.issparse(X)):
         array = np.asarray(X)
         # NumPy would turn the numbers of a mixed list into text.
@@ -56,7 +56,7 @@ def read_table(X: Any, categorical_features: Any = "from_dtype") -> Table:
     for count, unit in ((n_rows, "sample"), (n_columns, "feature")):
         if count == 0:
             raise ValueError(
-                f"Found a table with 0 {unit}(s) (shape={X.shape}) while a minimum of 1 is required."
+                f"X has 0 {unit}(s) (shape={X.shape}) while a minimum of 1 is required."
             )
     table = Table(n_rows, n_columns, column_names(X))
     from_dtype = isinstance(categorical_features, str) and categorical_features == "from_dtype"
