@@ -75,3 +75,11 @@ pub fn to_python(error: Error, table: Option<&Bound<PyAny>>) -> PyErr {
         (error, _) => PyValueError::new_err(error.to_string()),
     }
 }
+
+/// The value that goes by `name`. Python has checked the names, and words the error for users.
+pub fn named<T: Copy>(name: &str, choices: &[(&str, T)]) -> PyResult<T> {
+    let found = choices.iter().find(|(known, _)| *known == name);
+    found
+        .map(|(_, value)| *value)
+        .ok_or_else(|| PyValueError::new_err(format!("unknown name {name:?}")))
+}

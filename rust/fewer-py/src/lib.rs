@@ -1,6 +1,9 @@
 //! Python bindings of `fewer`: convert, release the GIL, call the crate, map its errors.
 
+mod bins;
 mod data;
+mod filters;
+mod info;
 mod job;
 mod selection;
 
@@ -16,5 +19,8 @@ fn simd_level() -> &'static str {
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(simd_level, module)?)?;
+    bins::register(module)?;
+    filters::register(module)?;
+    info::register(module)?;
     Ok(())
 }

@@ -4,6 +4,12 @@
 //! set, and chosen at run time. It takes the [`Level`] to run at, so that tests can try them all.
 
 pub(crate) mod convert;
+pub(crate) mod entropy;
+pub(crate) mod moments;
+pub(crate) mod planes;
+pub(crate) mod popcount;
+pub(crate) mod range;
+pub(crate) mod sort;
 
 use std::sync::OnceLock;
 
@@ -11,6 +17,31 @@ pub(crate) use fearless_simd::Level;
 
 /// Columns that a vertical kernel handles at once: one cache line of `f64`.
 pub(crate) const LANES: usize = 8;
+
+/// One value for each of [`LANES`] columns.
+pub(crate) type Lanes<T> = [T; LANES];
+
+/// Splits `0..len` into the fewest ranges of at most `most`, of nearly equal lengths.
+#[inline(always)]
+fn pieces(len: usize, most: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let step = len.div_ceil(len.div_ceil(most).max(1)).max(1);
+    (0..len).step_by(step).map(move |start| start..len.min(start + step))
+}
+
+/// Evaluates `$body` with the constant `$name` equal to `$value`, one of the listed numbers, so
+/// that a kernel's accumulators are an array of known length and stay in registers.
+macro_rules! with_const {
+    ($name:ident = $value:expr, in [$($number:literal)*], $body:expr) => {
+        match $value {
+            $($number => {
+                const $name: usize = $number;
+                $body
+            })*
+            other => unreachable!("no kernel for a tile of {other}"),
+        }
+    };
+}
+use with_const;
 
 /// The instruction sets that this CPU has, best first.
 pub(crate) fn levels() -> Vec<(&'static str, Level)> {

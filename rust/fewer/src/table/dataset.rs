@@ -91,6 +91,11 @@ impl<'a> Dataset<'a> {
         }
         let total: f64 = weights.iter().sum();
         ensure!(total < 2f64.powi(53), "the weights count as {total:e} rows; the limit is 2^53");
+        // On a grid this fine every sum of weights is exact, so their order never matters.
+        let grain = 2f64.powi((total.log2().ceil() as i32 - 52).min(0));
+        for weight in weights.iter_mut().filter(|weight| **weight > 0.0) {
+            *weight = (*weight / grain).round().max(1.0) * grain;
+        }
         self.rows = (0..n_rows as u32).filter(|&row| weights[row as usize] > 0.0).collect();
         self.weights = weights.iter().any(|&weight| weight != 1.0).then_some(weights);
         Ok(self)
@@ -118,5 +123,20 @@ impl<'a> Dataset<'a> {
     /// The rows that count, ascending: all but those of weight 0.
     pub(crate) fn rows(&self) -> &[u32] {
         &self.rows
+    }
+
+    /// The same rows, target and weights beside another table of the same length.
+    pub(crate) fn with_table<'b>(&self, table: Table<'b>) -> Dataset<'b> {
+        Dataset {
+            table,
+            target: self.target.clone(),
+            weights: self.weights.clone(),
+            rows: self.rows.clone(),
+        }
+    }
+
+    /// The same data with only these rows, which must ascend and count.
+    pub(crate) fn restricted(&self, rows: Vec<u32>) -> Self {
+        Self { rows, ..self.clone() }
     }
 }

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Ix2, ViewRepr};
 
 use crate::kernels::{self, convert};
+
+/// `ArrayView2` with its element type spelled out, which makes it covariant in its lifetime.
+type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
 
 macro_rules! dense {
     ($($variant:ident $number:ty),*) => {
@@ -16,7 +19,7 @@ macro_rules! dense {
         pub enum Dense<'a> {
             $(
                 #[doc = concat!("Values of type `", stringify!($number), "`.")]
-                $variant(ArrayView2<'a, $number>),
+                $variant(View<'a, $number>),
             )*
         }
 

@@ -3,10 +3,12 @@
 mod dataset;
 mod dense;
 mod sparse;
+mod visit;
 
 pub use dataset::{Dataset, Target};
 pub use dense::Dense;
 pub(crate) use sparse::Sparse;
+pub(crate) use visit::{Stored, Tile, tasks};
 
 use crate::error::ensure;
 use crate::kernels::LANES;
@@ -76,7 +78,7 @@ impl<'a> Table<'a> {
     }
 
     fn checked(n_rows: usize, n_columns: usize, storage: Storage<'a>) -> Result<Self> {
-        ensure!(n_columns > 0, "the table has no columns");
+        ensure!(n_rows > 0 && n_columns > 0, "the table is empty: {n_rows} x {n_columns}");
         ensure!(
             n_rows <= MAX_LENGTH && n_columns <= MAX_LENGTH,
             "the table is {n_rows} x {n_columns}; the limit for each is {MAX_LENGTH}"

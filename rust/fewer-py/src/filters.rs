@@ -1,0 +1,59 @@
+//! The filters.
+
+use fewer::{Criterion, Size};
+use pyo3::prelude::*;
+
+use crate::bins::binning;
+use crate::data::Data;
+use crate::job::{Job, named};
+use crate::selection::Plain;
+
+/// `fewer._filter.Options`.
+#[derive(FromPyObject)]
+pub struct Options {
+    size: Option<usize>,
+    min_size: usize,
+    alpha: f64,
+    include: Vec<usize>,
+    exclude: Vec<usize>,
+    binning: Option<String>,
+    n_bins: Option<usize>,
+    textbook: bool,
+}
+
+impl Options {
+    pub fn native(self) -> PyResult<fewer::Options> {
+        let Self { size, min_size, alpha, include, exclude, n_bins, textbook, .. } = self;
+        let size = size.map_or(Size::Auto, Size::Count);
+        let binning = self.binning.as_deref().map(binning).transpose()?;
+        Ok(fewer::Options { size, min_size, alpha, include, exclude, binning, n_bins, textbook })
+    }
+}
+
+#[pyfunction]
+fn greedy(data: Data, method: &str, options: Options, job: Job) -> PyResult<Plain> {
+    use Criterion::*;
+    let criteria = [
+        ("MID", Mid),
+        ("MIQ", Miq),
+        ("FCD", Fcd),
+        ("FCQ", Fcq),
+        ("CMIM", Cmim),
+        ("JMI", Jmi),
+        ("JMIM", Jmim),
+        ("DISR", Disr),
+    ];
+    let (criterion, options) = (named(method, &criteria)?, options.native()?);
+    data.run(&job, |data, context| fewer::greedy(data, criterion, &options, context)).map(Plain)
+}
+
+#[pyfunction]
+fn fcbf(data: Data, delta: f64, options: Options, job: Job) -> PyResult<Plain> {
+    let options = options.native()?;
+    data.run(&job, |data, context| fewer::fcbf(data, delta, &options, context)).map(Plain)
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(greedy, module)?)?;
+    module.add_function(wrap_pyfunction!(fcbf, module)?)
+}

@@ -1,0 +1,195 @@
+//! Counts the rows that two bit planes have in common, for every pair of planes of two columns.
+//!
+//! Both kernels add to `counts[b * step + a]`, for plane `a` of a column and `b` of the pivot.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*, u64x8};
+
+use super::{LANES, Lanes, Level, pieces, prefetch, with_const};
+
+/// Planes of equal length, one after the other.
+#[derive(Clone, Copy)]
+pub(crate) struct Planes<'a> {
+    pub bits: &'a [u64],
+    /// The words in each plane.
+    pub words: usize,
+    pub count: usize,
+}
+
+impl<'a> Planes<'a> {
+    #[inline(always)]
+    pub fn plane(&self, plane: usize) -> &'a [u64] {
+        &self.bits[plane * self.words..][..self.words]
+    }
+}
+
+/// A stretch of words to count over, and where its counts start.
+#[derive(Clone)]
+pub(crate) struct Stretch {
+    pub words: Range<usize>,
+    pub offset: usize,
+}
+
+/// For long stretches, each a multiple of [`LANES`] words: vectors run along the rows of one
+/// column, whose counts go to `lane`. The bits of `upcoming` are fetched meanwhile.
+pub(crate) fn along_rows(
+    level: Level,
+    (column, upcoming): (Planes, &[u64]),
+    pivot: Planes,
+    stretches: &[Stretch],
+    (counts, step, lane): (&mut [Lanes<u64>], usize, usize),
+) {
+    let mut upcoming = upcoming.iter().step_by(LANES);
+    dispatch!(level, simd => {
+        for stretch in stretches {
+            for a in pieces(column.count, 3) {
+                for b in pieces(pivot.count, 5) {
+                    let counts = &mut counts[stretch.offset + b.start * step + a.start..];
+                    with_const!(A = a.len(), in [1 2 3], with_const!(B = b.len(), in [1 2 3 4 5], {
+                        let xs = std::array::from_fn(|i| &column.plane(a.start + i)[stretch.words.clone()]);
+                        let ys = std::array::from_fn(|i| &pivot.plane(b.start + i)[stretch.words.clone()]);
+                        let sums = common::<_, A, B>(simd, xs, ys, &mut upcoming);
+                        for (b, sums) in sums.iter().enumerate() {
+                            for (a, sum) in sums.iter().enumerate() {
+                                counts[b * step + a][lane] += sum;
+                            }
+                        }
+                    }));
+                }
+            }
+        }
+    });
+}
+
+#[inline(always)]
+fn common<'a, S: Simd, const A: usize, const B: usize>(
+    simd: S,
+    xs: [&[u64]; A],
+    ys: [&[u64]; B],
+    upcoming: &mut impl Iterator<Item = &'a u64>,
+) -> [[u64; A]; B] {
+    let width = S::u64s::LEN;
+    let zero = S::u64s::splat(simd, 0);
+    let mut sums = [[zero; A]; B];
+    for at in 0..xs[0].len() / width {
+        if let Some(word) = upcoming.next() {
+            prefetch(word);
+        }
+        let mut x = [zero; A];
+        for (x, plane) in x.iter_mut().zip(xs) {
+            *x = S::u64s::from_slice(simd, &plane[at * width..][..width]);
+        }
+        for (sums, plane) in sums.iter_mut().zip(ys) {
+            let y = S::u64s::from_slice(simd, &plane[at * width..][..width]);
+            for (sum, &x) in sums.iter_mut().zip(&x) {
+                *sum += (x & y).count_ones();
+            }
+        }
+    }
+    let mut totals = [[0; A]; B];
+    for (totals, sums) in totals.iter_mut().zip(sums) {
+        // A block has at most 2^17 rows, so three sums share one reduction across the vector.
+        let mut packed = zero;
+        for (a, &sum) in sums.iter().enumerate() {
+            packed |= sum << (21 * a as u32);
+        }
+        let packed = packed.reduce_sum();
+        for (a, total) in totals.iter_mut().enumerate() {
+            *total = (packed >> (21 * a)) & ((1 << 21) - 1);
+        }
+    }
+    totals
+}
+
+/// For short stretches: each lane of a vector is another column. Word `w` of plane `a` of the
+/// columns is `columns[a * pivot.words + w]`.
+pub(crate) fn across_columns(
+    level: Level,
+    columns: &[Lanes<u64>],
+    pivot: Planes,
+    stretches: &[Stretch],
+    (counts, step): (&mut [Lanes<u64>], usize),
+) {
+    dispatch!(level, simd => {
+        for a in pieces(columns.len() / pivot.words, 10) {
+            let columns = &columns[a.start * pivot.words..];
+            with_const!(A = a.len(), in [1 2 3 4 5 6 7 8 9 10], {
+                for stretch in stretches {
+                    let counts = &mut counts[stretch.offset + a.start..];
+                    broadcast::<_, A>(simd, columns, pivot, &stretch.words, counts, step);
+                }
+            });
+        }
+    });
+}
+
+#[inline(always)]
+fn broadcast<S: Simd, const A: usize>(
+    simd: S,
+    columns: &[Lanes<u64>],
+    pivot: Planes,
+    words: &Range<usize>,
+    counts: &mut [Lanes<u64>],
+    step: usize,
+) {
+    let xs: [_; A] =
+        std::array::from_fn(|a| &columns[a * pivot.words + words.start..][..words.len()]);
+    for b in 0..pivot.count {
+        let counts = &mut counts[b * step..][..A];
+        let mut sums = [u64x8::splat(simd, 0); A];
+        for (sum, &count) in sums.iter_mut().zip(&*counts) {
+            *sum = u64x8::simd_from(simd, count);
+        }
+        for (at, &y) in pivot.plane(b)[words.start..][..words.len()].iter().enumerate() {
+            for (sum, x) in sums.iter_mut().zip(xs) {
+                *sum += (u64x8::simd_from(simd, x[at]) & y).count_ones();
+            }
+        }
+        for (count, sum) in counts.iter_mut().zip(sums) {
+            *count = *sum;
+        }
+    }
+}
+
+/// Fills in the first count of each row of `levels` counts, so that the row sums to its total.
+pub(crate) fn complete(level: Level, counts: &mut [Lanes<u64>], levels: usize, totals: &[f64]) {
+    dispatch!(level, simd => {
+        for (row, &total) in counts.chunks_exact_mut(levels).zip(totals) {
+            let mut rest = u64x8::splat(simd, total as i64 as u64);
+            for &count in &row[1..] {
+                rest -= u64x8::simd_from(simd, count);
+            }
+            row[0] = *rest;
+        }
+    });
+}
+
+/// Puts word `w` of `columns[lane]` in `words[w][lane]`, and 0 past a column's end.
+pub(crate) fn interleave(level: Level, columns: Lanes<&[u64]>, words: &mut [Lanes<u64>]) {
+    dispatch!(level, simd => {
+        let shortest = columns.iter().map(|column| column.len()).min().unwrap_or(0);
+        let (whole, rest) = words.split_at_mut(shortest / LANES * LANES);
+        for (k, words) in whole.chunks_exact_mut(LANES).enumerate() {
+            let mut rows = [u64x8::splat(simd, 0); LANES];
+            for (row, column) in rows.iter_mut().zip(columns) {
+                *row = u64x8::from_slice(simd, &column[k * LANES..][..LANES]);
+            }
+            // Three perfect shuffles transpose eight rows of eight.
+            for _ in 0..3 {
+                let before = rows;
+                for i in 0..LANES / 2 {
+                    (rows[2 * i], rows[2 * i + 1]) = before[i].interleave(before[i + LANES / 2]);
+                }
+            }
+            for (word, row) in words.iter_mut().zip(rows) {
+                *word = *row;
+            }
+        }
+        for (word, at) in rest.iter_mut().zip(whole.len()..) {
+            for (word, column) in word.iter_mut().zip(columns) {
+                *word = *column.get(at).unwrap_or(&0);
+            }
+        }
+    });
+}

@@ -1,0 +1,8 @@
+//! What tallies say: information, chance, tests and scores of moments.
+
+mod chance;
+pub(crate) mod groups;
+pub mod info;
+pub(crate) mod information;
+pub(crate) mod numeric;
+pub(crate) mod significance;

@@ -1,0 +1,114 @@
+//! The moments of a source's columns, on a safe scale, and the F test that rests on them.
+
+use super::information::ratio;
+use super::significance::f_tail;
+use crate::tally::moments::unit_scale;
+use crate::tally::survey::Survey;
+use crate::tally::{Centre, Moments, Source};
+use crate::{Context, Result};
+
+/// The moments of one column: for each class, or one in all for a numeric target.
+#[derive(Clone, Default)]
+pub(crate) struct Summary {
+    pub classes: Vec<Moments>,
+    pub pooled: Moments,
+    /// The factor that the values were multiplied by.
+    scale: f64,
+}
+
+/// A statistic of the F distribution.
+#[derive(Clone, Copy)]
+pub(crate) struct FTest {
+    /// The sums of squares that the target explains and leaves.
+    pub explained: f64,
+    pub residual: f64,
+    freedom: (f64, f64),
+}
+
+impl FTest {
+    /// Infinite where the target explains everything.
+    pub fn statistic(&self) -> f64 {
+        match self.explained > 0.0 && self.freedom.1 > 0.0 {
+            true => (self.explained / self.freedom.0) / (self.residual / self.freedom.1),
+            false => 0.0,
+        }
+    }
+
+    pub fn pvalue(&self) -> f64 {
+        f_tail(self.statistic(), self.freedom.0, self.freedom.1)
+    }
+}
+
+impl Summary {
+    fn new(classes: Vec<Moments>, scale: f64) -> Self {
+        Self { pooled: Moments::pooled(&classes), classes, scale }
+    }
+
+    /// Whether the column surely varies, with no infinity and no square out of range.
+    fn is_sound(&self) -> bool {
+        (1e-140..1e140).contains(&self.pooled.squares)
+    }
+
+    pub fn centre(&self) -> Centre {
+        Centre { scale: self.scale, origin: self.pooled.origin, mean: self.pooled.mean }
+    }
+
+    /// The analysis of variance over classes, or the regression on a numeric target.
+    pub fn f_test(&self) -> FTest {
+        let all = &self.pooled;
+        if self.classes.len() == 1 {
+            let explained = ratio(all.products * all.products, all.squares_y).min(all.squares);
+            // What is left of an exact fit is rounding, which would differ between layouts.
+            let residual = Some(all.squares - explained).filter(|&left| left > 1e-14 * all.squares);
+            return FTest {
+                explained,
+                residual: residual.unwrap_or(0.0),
+                freedom: (1.0, all.weight - 2.0),
+            };
+        }
+        let present = || self.classes.iter().filter(|class| class.weight > 0.0);
+        let count = present().count() as f64;
+        FTest {
+            explained: present().map(|class| class.weight * class.above(all).powi(2)).sum(),
+            residual: present().map(|class| class.squares).sum(),
+            freedom: (count - 1.0, all.weight - count),
+        }
+    }
+}
+
+/// Summarizes every column of numbers, in one pass for all but the odd ones. The survey covers
+/// those, and the categories. An infinity is an error, unless its column is in `optional`.
+pub(crate) fn summarize(
+    source: &dyn Source,
+    optional: &[usize],
+    context: &Context,
+) -> Result<(Vec<Summary>, Survey)> {
+    context.report("reading", 0, None)?;
+    let categorical = source.outline().categorical;
+    let numbers: Vec<usize> =
+        (0..categorical.len()).filter(|&column| !categorical[column]).collect();
+    let mut summaries = vec![Summary::default(); categorical.len()];
+    for (&column, moments) in
+        numbers.iter().zip(source.moments(&numbers, &vec![1.0; numbers.len()], context)?)
+    {
+        summaries[column] = Summary::new(moments, 1.0);
+    }
+    let odd: Vec<usize> =
+        (0..summaries.len()).filter(|&column| !summaries[column].is_sound()).collect();
+    let survey = Survey::new(source, &odd, optional, context)?;
+    odd.iter().for_each(|&column| summaries[column] = Summary::default());
+    let varies = |column: &usize| {
+        !categorical[*column] && survey.profiles[*column].min < survey.profiles[*column].max
+    };
+    let again: Vec<usize> = odd.into_iter().filter(varies).collect();
+    if !again.is_empty() {
+        let scales: Vec<f64> =
+            again.iter().map(|&column| unit_scale(&survey.profiles[column])).collect();
+        for ((&column, &scale), moments) in
+            again.iter().zip(&scales).zip(source.moments(&again, &scales, context)?)
+        {
+            summaries[column] = Summary::new(moments, scale);
+        }
+    }
+    Ok((summaries, survey))
+}

@@ -1,0 +1,132 @@
+//! Tests against chance, and the control of false discoveries among many of them.
+
+use statrs::function::beta::beta_reg;
+use statrs::function::gamma::{gamma_ur, ln_gamma};
+
+use super::chance::{Deviance, Margin};
+use crate::tally::{By, Cell, Cells, Counts};
+use crate::{Context, Result};
+
+/// Rows of a level up to which its terms are remembered.
+const REMEMBERED: usize = 1024;
+
+/// The upper tail of the chi-squared distribution.
+pub(crate) fn chi_squared_tail(statistic: f64, freedom: f64) -> f64 {
+    if statistic > 0.0 && freedom > 0.0 { gamma_ur(freedom / 2.0, statistic / 2.0) } else { 1.0 }
+}
+
+/// The upper tail of the F distribution.
+pub(crate) fn f_tail(statistic: f64, numerator: f64, denominator: f64) -> f64 {
+    if !(statistic > 0.0 && numerator > 0.0 && denominator > 0.0) {
+        return 1.0;
+    }
+    beta_reg(
+        denominator / 2.0,
+        numerator / 2.0,
+        denominator / (denominator + numerator * statistic),
+    )
+}
+
+/// Which of `columns` pass Benjamini and Hochberg's rule at the false-discovery rate `alpha`.
+/// The result, like `pvalues`, has an entry for every column of the table.
+pub(crate) fn discoveries(pvalues: &[f64], columns: &[usize], alpha: f64) -> Vec<bool> {
+    let mut small: Vec<f64> =
+        columns.iter().map(|&column| pvalues[column]).filter(|&p| p <= alpha).collect();
+    small.sort_unstable_by(f64::total_cmp);
+    let passes = |k: usize| small[k] * columns.len() as f64 <= alpha * (k + 1) as f64;
+    let cut = (0..small.len()).rfind(|&k| passes(k)).map_or(-1.0, |k| small[k]);
+    pvalues.iter().map(|&p| p <= cut).collect()
+}
+
+/// The outcome of testing a column's independence of the classes.
+#[derive(Clone, Copy)]
+pub(crate) struct Independence {
+    pub pvalue: f64,
+    /// The levels that occur.
+    pub levels: usize,
+}
+
+/// Maps the table of each column against the classes, a bounded number of tables at a time.
+pub(crate) fn map_tables<S, R: Send>(
+    counts: &dyn Counts,
+    columns: &[usize],
+    context: &Context,
+    scratch: impl Fn() -> S + Sync,
+    run: impl Fn(&mut S, &Cells) -> R + Sync,
+) -> Result<Vec<R>> {
+    let mut results = Vec::with_capacity(columns.len());
+    for columns in columns.chunks(8192) {
+        let tables = counts.tables(columns, By::Class, context)?;
+        results.extend(
+            context.map_each(400, &tables, &scratch, |scratch, table| Ok(run(scratch, table)))?,
+        );
+    }
+    Ok(results)
+}
+
+/// The G-test, made to hold where expected counts are small.
+///
+/// The chi-squared reference is shifted and its degrees of freedom chosen so that it has the
+/// mean and variance that G has under shuffling. The probability of the observed table itself is
+/// added, since on a few rare rows no continuous curve reaches that far.
+#[derive(Default)]
+pub(crate) struct IndependenceTest {
+    classes: Option<Classes>,
+    /// By a level's number of rows.
+    deviances: Vec<Option<Deviance>>,
+    terms: Vec<Option<Terms>>,
+}
+
+struct Classes {
+    margin: Margin,
+    terms: Terms,
+}
+
+/// k ln k and ln k!, summed with signs.
+#[derive(Clone, Copy, Default)]
+struct Terms(f64, f64);
+
+impl IndependenceTest {
+    /// Every table given to one test must have the same class totals.
+    pub fn run(&mut self, table: &Cells) -> Independence {
+        let classes = self.classes.take().unwrap_or_else(|| self.classes_of(table));
+        let (mut terms, mut chance, mut levels) = (classes.terms, Deviance::default(), 0);
+        for cells in table.levels() {
+            let total = Cell::total(cells);
+            chance = chance
+                + remember(&mut self.deviances, total, |total| classes.margin.deviance(total));
+            self.add(&mut terms, total, -1.0);
+            cells.iter().for_each(|cell| self.add(&mut terms, cell.weight, 1.0));
+            levels += 1;
+        }
+        self.classes = Some(classes);
+        let freedom = (2.0 * chance.variance).max(1.0);
+        let tail = chi_squared_tail(2.0 * (terms.0 - chance.mean) + freedom, freedom);
+        Independence { pvalue: (tail + (-terms.1).exp()).min(1.0), levels }
+    }
+
+    fn classes_of(&mut self, table: &Cells) -> Classes {
+        let totals =
+            Cells::collect(table.0.iter().map(|cell| Cell { level: 0, ..*cell }).collect()).0;
+        let mut terms = Terms::default();
+        self.add(&mut terms, Cell::total(&totals), 1.0);
+        totals.iter().for_each(|class| self.add(&mut terms, class.weight, -1.0));
+        Classes { margin: Margin::new(totals.iter().map(|class| class.weight)), terms }
+    }
+
+    fn add(&mut self, sum: &mut Terms, count: f64, sign: f64) {
+        let terms = remember(&mut self.terms, count, |k| Terms(k * k.ln(), ln_gamma(k + 1.0)));
+        *sum = Terms(sum.0 + sign * terms.0, sum.1 + sign * terms.1);
+    }
+}
+
+fn remember<T: Copy>(known: &mut Vec<Option<T>>, count: f64, compute: impl Fn(f64) -> T) -> T {
+    let index = count as usize;
+    if index as f64 != count || index > REMEMBERED {
+        return compute(count);
+    }
+    if index >= known.len() {
+        known.resize(index + 1, None);
+    }
+    *known[index].get_or_insert_with(|| compute(count))
+}

@@ -1,0 +1,130 @@
+//! The greedy criteria (mRMR, CMIM, JMI and their kin), which share one loop.
+
+mod criterion;
+mod race;
+mod terms;
+
+pub use criterion::Criterion;
+use race::{Race, TermSource};
+use terms::{Correlations, Tables};
+
+use super::Options;
+use super::evidence::{Evidence, Testing};
+use super::ledger::Ledger;
+use super::numbers::Numbers;
+use crate::measures::information::Association;
+use crate::measures::numeric::Summary;
+use crate::tally::Source;
+use crate::{Binning, Context, Reason, Result, Selection, Size};
+
+/// The most that [`Size::Auto`] picks.
+const MAX_AUTO: usize = 200;
+
+/// Starts with the most relevant column, then adds the one that `criterion` scores highest.
+///
+/// With [`Size::Auto`] only columns that beat chance are candidates, a candidate retires once
+/// some pick makes it redundant, and at most 200 are picked.
+///
+/// ```
+/// use fewer::ndarray::Array2;
+/// use fewer::{Context, Criterion, Dataset, Options, Table, Target};
+///
+/// // The class is made of two bits. Column 1 copies column 0, so it adds nothing.
+/// let y: Vec<usize> = (0..400).map(|i| i % 4).collect();
+/// let x = Array2::from_shape_fn((400, 3), |(i, j)| (y[i] >> (j / 2) & 1) as u8);
+/// let data = Dataset::new(Table::new(x.view())?, Target::classes(&y))?;
+/// let selection = fewer::greedy(&data, Criterion::Mid, &Options::count(2), &Context::default())?;
+/// assert_eq!(selection.picks, [0, 2]);
+/// # Ok::<(), fewer::Error>(())
+/// ```
+pub fn greedy(
+    source: &dyn Source,
+    criterion: Criterion,
+    options: &Options,
+    context: &Context,
+) -> Result<Selection> {
+    let is_auto = options.size == Size::Auto;
+    let testing = if options.textbook && !is_auto { Testing::Never } else { Testing::Beside };
+    let gather = || Evidence::gather(source, options, Binning::Quantile, testing, context);
+    if !criterion.is_numeric() {
+        let evidence = gather()?;
+        let mut ledger = evidence.ledger(source, options, Association::bits, context);
+        let race =
+            Race::new(criterion, !evidence.information.counts().is_remote(), ledger.scores());
+        let tables = Some(Tables::new(criterion, &evidence, context));
+        Search { race, tables, correlations: None, context }.run(&mut ledger, options.size)?;
+        return ledger.finish(evidence.pvalues());
+    }
+    let numbers = Numbers::gather(source, options, ("the F statistic", "method=\"MID\""), context)?;
+    let f_test = |summary: &Summary| (summary.f_test().statistic(), summary.f_test().pvalue());
+    let (mut ledger, pvalues) = numbers.ledger(source, options, f_test, context)?;
+    let evidence = is_auto.then(gather).transpose()?;
+    Search {
+        race: Race::new(criterion, false, ledger.scores()),
+        tables: evidence.as_ref().map(|evidence| Tables::new(criterion, evidence, context)),
+        correlations: Some(Correlations::new(criterion, source, &numbers.summaries, context)),
+        context,
+    }
+    .run(&mut ledger, options.size)?;
+    ledger.finish(Some(pvalues))
+}
+
+struct Search<'a> {
+    race: Race,
+    /// The terms, unless there are correlations, and the test for redundancy.
+    tables: Option<Tables<'a>>,
+    correlations: Option<Correlations<'a>>,
+    context: &'a Context<'a>,
+}
+
+impl Search<'_> {
+    fn run(mut self, ledger: &mut Ledger, size: Size) -> Result<()> {
+        if size == Size::Auto {
+            self.race.running = ledger.contenders();
+            let mut applied = 0;
+            loop {
+                while let Some(&pick) = ledger.picks().get(applied) {
+                    self.retire(ledger, pick)?;
+                    applied += 1;
+                }
+                if applied >= MAX_AUTO || !self.step(ledger, None)? {
+                    break;
+                }
+            }
+        }
+        self.race.running = ledger.candidates();
+        let total = if let Size::Count(count) = size {
+            Some(count.min(self.race.running.len() + ledger.picks().len()))
+        } else {
+            None
+        };
+        while (ledger.is_short() || (total.is_some() && !ledger.is_full()))
+            && self.step(ledger, total)?
+        {}
+        Ok(())
+    }
+
+    /// Offers the best candidate to the ledger. False if none is left.
+    fn step(&mut self, ledger: &mut Ledger, total: Option<usize>) -> Result<bool> {
+        self.context.report("selecting", ledger.picks().len(), total)?;
+        let source: &mut dyn TermSource = match (&mut self.correlations, &mut self.tables) {
+            (Some(correlations), _) => correlations,
+            (None, tables) => tables.as_mut().expect("a search has one source of terms"),
+        };
+        let Some((column, score)) = self.race.winner(ledger.picks(), source)? else {
+            return Ok(false);
+        };
+        ledger.pick(column, score)?;
+        Ok(true)
+    }
+
+    fn retire(&mut self, ledger: &mut Ledger, pick: usize) -> Result<()> {
+        let Some(tables) = &mut self.tables else { return Ok(()) };
+        let redundant = tables.redundant(&self.race.running, pick)?;
+        redundant
+            .iter()
+            .for_each(|&column| ledger.set_aside(column, Reason::Redundant(Some(pick))));
+        self.race.running.retain(|column| redundant.binary_search(column).is_err());
+        Ok(())
+    }
+}

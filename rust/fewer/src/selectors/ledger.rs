@@ -1,0 +1,219 @@
+//! The bookkeeping of a filter: who may be picked, who was, and why the others were not.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::Options;
+use crate::measures::information::NO_BITS;
+use crate::tally::Source;
+use crate::tally::survey::Survey;
+use crate::{Context, Reason, Result, Selection, Size, Step, Stop};
+
+/// The lowest score that ties with `best`.
+pub(crate) fn tied_with(best: f64) -> f64 {
+    if best.is_finite() { best - (1e-12 * best.abs()).max(NO_BITS) } else { best }
+}
+
+/// Sorts columns by falling score. Among those that tie with the best one left, the lowest is first.
+pub(crate) fn by_score(mut columns: Vec<usize>, scores: &[f64]) -> Vec<usize> {
+    columns.sort_unstable_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    let mut rest = &mut columns[..];
+    while let Some(&best) = rest.first() {
+        let count = 1 + rest[1..]
+            .iter()
+            .take_while(|&&column| scores[column] >= tied_with(scores[best]))
+            .count();
+        let (tied, later) = rest.split_at_mut(count);
+        tied.sort_unstable();
+        rest = later;
+    }
+    columns
+}
+
+/// Why each column is out of the running from the start, if it is.
+pub(crate) fn guards(
+    survey: &Survey,
+    options: &Options,
+    is_constant: impl Fn(usize) -> bool,
+) -> Vec<Option<Reason>> {
+    let guard = |column| match options.textbook {
+        false if is_constant(column) => Some(Reason::Constant),
+        false if survey.is_identifier(column) => Some(Reason::Identifier),
+        _ => None,
+    };
+    let mut reasons: Vec<_> = (0..survey.profiles.len()).map(guard).collect();
+    options.exclude.iter().for_each(|&column| reasons[column] = Some(Reason::Excluded));
+    options.include.iter().for_each(|&column| reasons[column] = Some(Reason::Included));
+    reasons
+}
+
+/// The columns that [`guards`] leave to the method.
+pub(crate) fn candidates(guards: &[Option<Reason>]) -> Vec<usize> {
+    (0..guards.len()).filter(|&column| guards[column].is_none()).collect()
+}
+
+pub(crate) struct Ledger<'a> {
+    source: &'a dyn Source,
+    options: &'a Options,
+    context: &'a Context<'a>,
+    /// Settled fates.
+    reasons: Vec<Option<Reason>>,
+    /// The fate of each other column, unless it is picked after all.
+    fallbacks: Vec<Reason>,
+    scores: Vec<f64>,
+    picks: Vec<usize>,
+    path: Vec<Step>,
+    /// Copies score alike, so a pick is hashed only once another column has the same score.
+    unhashed: BTreeMap<u32, Vec<usize>>,
+    hashed: HashMap<u64, usize>,
+}
+
+impl<'a> Ledger<'a> {
+    /// Starts with the included columns picked. `scores` holds each column's own score.
+    pub fn new(
+        source: &'a dyn Source,
+        options: &'a Options,
+        guards: Vec<Option<Reason>>,
+        scores: Vec<f64>,
+        context: &'a Context<'a>,
+    ) -> Self {
+        let mut ledger = Self {
+            source,
+            options,
+            context,
+            fallbacks: vec![Reason::BeyondLimit; guards.len()],
+            reasons: guards,
+            scores,
+            picks: Vec::new(),
+            path: Vec::new(),
+            unhashed: BTreeMap::new(),
+            hashed: HashMap::new(),
+        };
+        options.include.iter().for_each(|&column| ledger.record(column, ledger.scores[column]));
+        ledger
+    }
+
+    pub fn picks(&self) -> &[usize] {
+        &self.picks
+    }
+
+    pub fn scores(&self) -> &[f64] {
+        &self.scores
+    }
+
+    /// The columns that could still be picked, those set aside too.
+    pub fn candidates(&self) -> Vec<usize> {
+        candidates(&self.reasons)
+    }
+
+    /// The candidates that have not been set aside.
+    pub fn contenders(&self) -> Vec<usize> {
+        let mut columns = self.candidates();
+        columns.retain(|&column| self.fallbacks[column] == Reason::BeyondLimit);
+        columns
+    }
+
+    /// Gives the reason that a column will have if it is not picked.
+    pub fn set_aside(&mut self, column: usize, reason: Reason) {
+        self.fallbacks[column] = reason;
+    }
+
+    /// Sets aside every column that did not pass.
+    pub fn gate(&mut self, passed: &[bool]) {
+        (0..passed.len())
+            .filter(|&column| !passed[column])
+            .for_each(|column| self.set_aside(column, Reason::BelowChance));
+    }
+
+    /// Whether a fixed size has been reached.
+    pub fn is_full(&self) -> bool {
+        matches!(self.options.size, Size::Count(count) if self.picks.len() >= count)
+    }
+
+    /// Whether "auto" has kept less than its floor.
+    pub fn is_short(&self) -> bool {
+        self.options.size == Size::Auto && self.picks.len() < self.options.min_size
+    }
+
+    /// Picks a column with this value of the criterion, unless it copies a pick. Says if it did.
+    pub fn pick(&mut self, column: usize, score: f64) -> Result<bool> {
+        self.find_copies(&[column])?;
+        let is_new = self.reasons[column].is_none();
+        if is_new {
+            self.reasons[column] = Some(Reason::Selected);
+            self.record(column, score);
+        }
+        Ok(is_new)
+    }
+
+    /// Picks from `order`, with their own scores, for as long as `wanted` holds.
+    pub fn pick_while(&mut self, order: &[usize], wanted: impl Fn(&Self) -> bool) -> Result<()> {
+        for &column in order {
+            if !wanted(self) {
+                break;
+            }
+            self.pick(column, self.scores[column])?;
+        }
+        Ok(())
+    }
+
+    /// Reaches the floor of "auto" with the best of the columns that are left.
+    pub fn fill_floor(&mut self, pvalues: Option<&[f64]>) -> Result<()> {
+        if !self.is_short() {
+            return Ok(());
+        }
+        let mut order = self.candidates();
+        let pvalue = |column: usize| pvalues.map_or(0.0, |pvalues| pvalues[column]);
+        order.sort_by(|&a, &b| {
+            self.scores[b].total_cmp(&self.scores[a]).then(pvalue(a).total_cmp(&pvalue(b)))
+        });
+        self.pick_while(&order, Self::is_short)
+    }
+
+    fn signature(&self, column: usize) -> u32 {
+        (self.scores[column] as f32 + 0.0).to_bits()
+    }
+
+    fn record(&mut self, column: usize, score: f64) {
+        self.picks.push(column);
+        self.path.push(Step { added: vec![column], score, ..Step::default() });
+        self.unhashed.entry(self.signature(column)).or_default().push(column);
+    }
+
+    /// Marks those of `columns` that are exact copies of a pick.
+    fn find_copies(&mut self, columns: &[usize]) -> Result<()> {
+        let (mut picks, mut suspects) = (Vec::new(), Vec::new());
+        for &column in columns.iter().filter(|_| !self.options.textbook) {
+            let signature = self.signature(column);
+            if let Some(alike) = self.unhashed.get_mut(&signature) {
+                picks.append(alike);
+                suspects.push(column);
+            }
+        }
+        if suspects.is_empty() {
+            return Ok(());
+        }
+        let hashes = self.source.fingerprints(&[&picks[..], &suspects].concat(), self.context)?;
+        for (&hash, &pick) in hashes.iter().zip(&picks) {
+            self.hashed.entry(hash).or_insert(pick);
+        }
+        for (hash, column) in hashes[picks.len()..].iter().zip(suspects) {
+            self.reasons[column] = self.hashed.get(hash).map(|&pick| Reason::Duplicate(pick));
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, pvalues: Option<Vec<f64>>) -> Result<Selection> {
+        self.find_copies(&self.candidates())?;
+        let is_capped = self.options.size == Size::Auto && !self.contenders().is_empty();
+        let stop = if self.is_full() || is_capped { Stop::Size } else { Stop::Finished };
+        let reasons = self.reasons.into_iter().zip(self.fallbacks);
+        Ok(Selection {
+            picks: self.picks,
+            path: self.path,
+            scores: Some(self.scores),
+            pvalues,
+            reasons: reasons.map(|(settled, fallback)| settled.unwrap_or(fallback)).collect(),
+            stop,
+        })
+    }
+}

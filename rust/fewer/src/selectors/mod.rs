@@ -1,0 +1,12 @@
+//! Whole methods, and what they share: options, guards, forced columns and `Size::Auto`.
+
+mod evidence;
+mod fcbf;
+mod greedy;
+mod ledger;
+mod numbers;
+mod options;
+
+pub use fcbf::fcbf;
+pub use greedy::{Criterion, greedy};
+pub use options::Options;

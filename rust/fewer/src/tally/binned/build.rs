@@ -1,0 +1,273 @@
+//! Bins the rows of a dataset into blocks.
+
+use super::{Binned, Block, Column, Run, Store};
+use crate::binning::Bins;
+use crate::kernels::planes::compare;
+use crate::kernels::{self, LANES, Lanes};
+use crate::memory::{Buffer, zeros};
+use crate::table::{Tile, tasks};
+use crate::tally::Labels;
+use crate::tally::stripes::{Stripe, stripes};
+use crate::{Context, Dataset, Result, Table};
+
+/// A block's planes of one column and of a pivot fit the second-level cache together.
+const BLOCK_ROWS: usize = 1 << 16;
+/// Up to this many levels, planes count faster than codes.
+const MAX_PLANES: usize = 32;
+/// Classes of this many rows on average are long enough for vectors to run along them.
+const LONG_RUN: usize = 1024;
+/// A sparse table with more than one entry in this many cells counts faster as planes.
+const DENSE_ENOUGH: usize = 16;
+
+impl Binned {
+    pub fn new(data: &Dataset, bins: &[Bins], labels: &Labels, context: &Context) -> Result<Self> {
+        let (table, n_rows) = (data.table(), data.rows().len());
+        let weighted = data.weights().is_some();
+        let cells = table.n_rows() * table.n_columns();
+        let sparse =
+            table.as_sparse().is_some_and(|sparse| sparse.n_entries() * DENSE_ENOUGH < cells);
+        // Each class is padded to whole words, which must not swamp the rows.
+        let packs = !weighted && n_rows.min(BLOCK_ROWS) >= 4 * labels.count;
+        let mut used = [0; 4];
+        let column = |bins: &Bins| {
+            let n_levels = bins.n_levels();
+            let (store, size) = match n_levels - 1 {
+                _ if sparse => (Store::Entries, 1),
+                0 => (Store::Planes, 0),
+                planes if packs && planes <= MAX_PLANES => (Store::Planes, planes),
+                ..256 => (Store::Bytes, 1),
+                _ => (Store::Codes, 1),
+            };
+            used[store as usize] += size;
+            Column { n_levels: n_levels as u32, store, index: used[store as usize] - size }
+        };
+        let columns: Vec<Column> = bins.iter().map(column).collect();
+        let stripes = stripes(data, labels, if sparse { usize::MAX } else { BLOCK_ROWS }, context)?;
+        let mut blocks = stripes
+            .iter()
+            .map(|stripe| Block::empty(data, stripe, used))
+            .collect::<Result<Vec<_>>>()?;
+        if sparse {
+            blocks[0].entries = entries(data, &stripes[0], bins, context)?;
+        } else {
+            let held = |store| -> Vec<usize> {
+                (0..columns.len())
+                    .filter(|&j| columns[j].store == store && columns[j].n_levels > 1)
+                    .collect()
+            };
+            let filler = Filler { table, stripes: &stripes, bins, context };
+            filler.planes(&held(Store::Planes), &mut blocks)?;
+            filler.codes(
+                &held(Store::Bytes),
+                blocks.iter_mut().map(|b| &mut b.bytes[..]),
+                |level| level as u8,
+            )?;
+            filler.codes(
+                &held(Store::Codes),
+                blocks.iter_mut().map(|b| &mut b.codes[..]),
+                |level| level,
+            )?;
+        }
+        Ok(Self {
+            n_rows,
+            n_classes: labels.count,
+            weighted,
+            columns,
+            blocks,
+            pivots: Default::default(),
+        })
+    }
+}
+
+impl Block {
+    /// Room for `used[store]` planes or columns of each kind.
+    fn empty(data: &Dataset, stripe: &Stripe, used: [usize; 4]) -> Result<Self> {
+        let n_rows = stripe.rows.len();
+        let multiple = if n_rows >= LONG_RUN * stripe.runs.len() { LANES } else { 1 };
+        let mut words = 0;
+        let run = |(class, positions): &(u32, std::ops::Range<usize>)| {
+            let start = words;
+            words += positions.len().div_ceil(64).next_multiple_of(multiple);
+            Run { class: *class, positions: positions.clone(), words: start..words }
+        };
+        let runs = stripe.runs.iter().map(run).collect();
+        let words = if n_rows >= LONG_RUN { words.next_multiple_of(LANES) } else { words };
+        let weights =
+            data.weights().map(|all| stripe.rows.iter().map(|&row| all[row as usize]).collect());
+        Ok(Self {
+            n_rows,
+            runs,
+            words,
+            weights: weights.unwrap_or_default(),
+            planes: Buffer::zeros(used[Store::Planes as usize] * words)?,
+            bytes: Buffer::zeros(used[Store::Bytes as usize] * n_rows)?,
+            codes: Buffer::zeros(used[Store::Codes as usize] * n_rows)?,
+            entries: Vec::new(),
+        })
+    }
+}
+
+fn entries(
+    data: &Dataset,
+    stripe: &Stripe,
+    bins: &[Bins],
+    context: &Context,
+) -> Result<Vec<Vec<(u32, u32)>>> {
+    let mut position: Vec<u32> = zeros(data.table().n_rows())?;
+    stripe.rows.iter().zip(0..).for_each(|(&row, at)| position[row as usize] = at);
+    let columns: Vec<usize> = (0..bins.len()).collect();
+    data.map_columns(
+        &columns,
+        4,
+        context,
+        || (),
+        |(), column, stored| {
+            let bins = &bins[column];
+            let zero = bins.level(0.0);
+            let mut entries =
+                Vec::with_capacity(if bins.n_levels() > 1 { stored.rows.len() } else { 0 });
+            for (row, value) in stored.entries() {
+                let level = bins.level(value);
+                if level != zero {
+                    entries.push((position[row as usize], if level == 0 { zero } else { level }));
+                }
+            }
+            Ok(entries)
+        },
+    )
+}
+
+struct Filler<'a> {
+    table: &'a Table<'a>,
+    stripes: &'a [Stripe],
+    bins: &'a [Bins],
+    context: &'a Context<'a>,
+}
+
+impl Filler<'_> {
+    fn work(&self, columns: &[usize]) -> usize {
+        self.stripes.iter().map(|stripe| stripe.rows.len() * columns.len()).sum()
+    }
+
+    fn codes<'b, T: Send + 'b>(
+        &self,
+        columns: &[usize],
+        blocks: impl Iterator<Item = &'b mut [T]> + Send,
+        narrow: impl Fn(u32) -> T + Sync,
+    ) -> Result<()> {
+        let tasks = self.stripes.iter().zip(blocks).flat_map(|(stripe, codes)| {
+            let parts = codes.chunks_mut(2 * LANES * stripe.rows.len());
+            columns
+                .chunks(2 * LANES)
+                .zip(parts)
+                .map(move |(panel, codes)| (&stripe.rows, panel, codes))
+        });
+        self.context.for_each(
+            3 * self.work(columns),
+            tasks,
+            Tile::default,
+            |tile, (rows, panel, codes)| {
+                for (piece, some) in rows.chunks(128).enumerate() {
+                    let (values, stride) = tile.read(self.table, panel, some)?;
+                    for (j, (codes, &column)) in codes.chunks_mut(rows.len()).zip(panel).enumerate()
+                    {
+                        let bins = &self.bins[column];
+                        for (code, row) in
+                            codes[piece * 128..].iter_mut().zip(values.chunks(stride))
+                        {
+                            *code = narrow(bins.level(row[j / LANES][j % LANES]));
+                        }
+                    }
+                }
+                Ok(())
+            },
+        )
+    }
+
+    fn planes(&self, columns: &[usize], blocks: &mut [Block]) -> Result<()> {
+        let n_planes = |columns: &[usize]| -> usize {
+            columns.iter().map(|&j| self.bins[j].n_levels() - 1).sum()
+        };
+        let mut jobs = Vec::new();
+        for (stripe, Block { runs, words, planes, .. }) in self.stripes.iter().zip(blocks) {
+            let mut rest = &mut planes[..];
+            for chunk in tasks(self.table, columns, stripe.rows.len()) {
+                let bits =
+                    rest.split_off_mut(..n_planes(chunk) * *words).expect("sized for these planes");
+                jobs.push((&stripe.rows, &*runs, *words, chunk, bits));
+            }
+        }
+        let work = self.work(columns) / 2;
+        self.context.for_each(
+            work,
+            jobs.into_iter(),
+            Tile::default,
+            |tile, (rows, runs, words, chunk, mut bits)| {
+                for panel in chunk.chunks(self.table.panel_width()) {
+                    let bits = bits
+                        .split_off_mut(..n_planes(panel) * words)
+                        .expect("sized for these planes");
+                    let groups: Vec<Group> =
+                        panel.chunks(LANES).map(|columns| Group::new(columns, self.bins)).collect();
+                    for (word, rows) in word_order(rows, runs) {
+                        let (values, stride) = tile.read(self.table, panel, rows)?;
+                        let mut slots = bits[word..].iter_mut().step_by(words);
+                        for (g, group) in groups.iter().enumerate() {
+                            group.pack(&values[g..], stride, &mut slots);
+                        }
+                    }
+                }
+                Ok(())
+            },
+        )
+    }
+}
+
+/// Each word of a plane with its rows. The classes advance through the table together, so that
+/// rows which are neighbours in memory are read at about the same time.
+fn word_order<'a>(rows: &'a [u32], runs: &[Run]) -> Vec<(usize, &'a [u32])> {
+    let of_run = |run: &Run| run.words.clone().zip(rows[run.positions.clone()].chunks(64));
+    let mut words: Vec<_> = runs.iter().flat_map(of_run).collect();
+    words.sort_unstable_by_key(|(_, rows)| rows[0]);
+    words
+}
+
+/// The cuts of up to [`LANES`] columns, side by side and padded with infinity.
+struct Group {
+    cuts: Vec<Lanes<f64>>,
+    /// Each column's number of cuts, and whether it has gaps.
+    shapes: Vec<(usize, bool)>,
+    gaps: bool,
+}
+
+impl Group {
+    fn new(columns: &[usize], bins: &[Bins]) -> Self {
+        let shapes: Vec<_> =
+            columns.iter().map(|&j| (bins[j].cuts().len(), bins[j].has_gaps())).collect();
+        let most = shapes.iter().map(|shape| shape.0).max().unwrap_or(0);
+        let mut cuts = vec![[f64::INFINITY; LANES]; most];
+        for (lane, &column) in columns.iter().enumerate() {
+            cuts.iter_mut().zip(bins[column].cuts()).for_each(|(slot, &cut)| slot[lane] = cut);
+        }
+        Self { cuts, gaps: shapes.iter().any(|shape| shape.1), shapes }
+    }
+
+    /// Writes one word of each plane of each column to the next `slots`.
+    fn pack<'a>(
+        &self,
+        tile: &[Lanes<f64>],
+        stride: usize,
+        slots: &mut impl Iterator<Item = &'a mut u64>,
+    ) {
+        let mut above = [[0; LANES]; MAX_PLANES + 1];
+        let missing = compare(kernels::level(), tile, stride, &self.cuts, self.gaps, &mut above);
+        for (lane, &(n_cuts, gaps)) in self.shapes.iter().enumerate() {
+            for (pair, slot) in above[..=n_cuts].windows(2).zip(slots.by_ref()) {
+                *slot = pair[0][lane] ^ pair[1][lane];
+            }
+            if gaps && let Some(slot) = slots.next() {
+                *slot = missing[lane];
+            }
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! Counts columns against a pivot: several small tables at once, or any table on its own.
+
+use super::pivot::Pivot;
+use super::{Binned, Block, Column, Store};
+use crate::context::concat;
+use crate::kernels::popcount::{self, Planes, Stretch};
+use crate::kernels::{self, LANES, Lanes};
+use crate::memory::Buffer;
+use crate::tally::cells::Counter;
+use crate::tally::{By, Cells, Counts, Grid, Reduce, Sums};
+use crate::{Context, Result};
+
+/// The most cells in a table that is counted in a [`Grid`].
+const GRID_CELLS: usize = 1 << 17;
+
+impl Counts for Binned {
+    fn tables(&self, columns: &[usize], by: By, context: &Context) -> Result<Vec<Cells>> {
+        let from_grid = |grid: &Grid| std::array::from_fn(|lane| grid.cells(lane));
+        self.count(columns, by, context, from_grid, |cells| cells)
+    }
+
+    fn sums(
+        &self,
+        columns: &[usize],
+        by: By,
+        reduce: &dyn Reduce,
+        context: &Context,
+    ) -> Result<Vec<Sums>> {
+        self.count(columns, by, context, |grid| reduce.grid(grid), |cells| reduce.cells(&cells))
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    counts: Buffer<Lanes<u64>>,
+    words: Buffer<Lanes<u64>>,
+    levels: Buffer<u32>,
+    counter: Counter,
+}
+
+/// The table and the pivot of one request.
+struct Plan<'a> {
+    binned: &'a Binned,
+    pivot: &'a Pivot,
+}
+
+impl Binned {
+    fn count<T: Default + Send>(
+        &self,
+        columns: &[usize],
+        by: By,
+        context: &Context,
+        from_grid: impl Fn(&Grid) -> Lanes<T> + Sync,
+        from_cells: impl Fn(Cells) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let Some(&first) = columns.first() else { return Ok(Vec::new()) };
+        let pivot = self.pivot(by)?;
+        let plan = Plan { binned: self, pivot: &pivot };
+        let cost = plan.cost(self.columns[first]);
+        let size = (50_000 / cost).max(1);
+        let size = if size >= LANES / 2 || columns.len() >= 64 {
+            size.next_multiple_of(LANES)
+        } else {
+            size
+        };
+        let results = context.map(
+            cost * columns.len(),
+            columns.chunks(size),
+            Scratch::default,
+            |scratch, columns| {
+                let mut results = Vec::with_capacity(columns.len());
+                for group in columns.chunks(LANES) {
+                    let mut lanes = [None; LANES];
+                    for (lane, &column) in lanes.iter_mut().zip(group) {
+                        *lane = Some(self.columns[column]).filter(|&column| plan.fits_grid(column));
+                    }
+                    let any = lanes.iter().any(Option::is_some);
+                    let gridded = if any {
+                        from_grid(&plan.grid(&lanes, scratch)?)
+                    } else {
+                        Default::default()
+                    };
+                    for ((result, lane), &column) in gridded.into_iter().zip(lanes).zip(group) {
+                        results.push(match lane {
+                            Some(_) => result,
+                            None => from_cells(plan.cells(self.columns[column], scratch)?),
+                        });
+                    }
+                }
+                Ok(results)
+            },
+        )?;
+        Ok(concat(results))
+    }
+}
+
+impl Plan<'_> {
+    fn fits_grid(&self, column: Column) -> bool {
+        let cells = column.n_levels as usize * self.pivot.totals.len();
+        let small = cells <= GRID_CELLS.min(32 * self.binned.n_rows);
+        match column.store {
+            Store::Planes => small && !self.pivot.planes.is_empty(),
+            Store::Entries => small && !self.binned.weighted,
+            Store::Bytes | Store::Codes => false,
+        }
+    }
+
+    /// Roughly the nanoseconds for one column.
+    fn cost(&self, column: Column) -> usize {
+        let (levels, rows) = (column.n_levels as usize, self.binned.n_rows);
+        let cells = (levels * self.pivot.totals.len()).min(8 * rows);
+        30 + cells / 3
+            + match column.store {
+                Store::Entries => 2 * self.binned.blocks[0].entries[column.index].len(),
+                _ if self.fits_grid(column) => {
+                    rows * levels.max(3) * self.pivot.n_levels().max(3) / 1500
+                }
+                _ => rows,
+            }
+    }
+
+    fn grid<'s>(
+        &self,
+        lanes: &Lanes<Option<Column>>,
+        scratch: &'s mut Scratch,
+    ) -> Result<Grid<'s>> {
+        let columns =
+            || lanes.iter().enumerate().filter_map(|(lane, column)| Some((lane, (*column)?)));
+        let n_levels = columns().map(|(_, column)| column.n_levels as usize).max().unwrap_or(1);
+        let counts = scratch.counts.scratch(n_levels * self.pivot.totals.len())?;
+        counts.fill([0; LANES]);
+        for (b, block) in self.binned.blocks.iter().enumerate().filter(|_| n_levels > 1) {
+            if block.entries.is_empty() {
+                self.count_planes(b, lanes, (counts, n_levels), &mut scratch.words)?;
+                continue;
+            }
+            let keys = &self.pivot.keys(self.binned)?[b][..];
+            for (lane, column) in columns() {
+                for &(at, level) in &block.entries[column.index] {
+                    counts[keys[at as usize] as usize * n_levels + level as usize][lane] += 1;
+                }
+            }
+        }
+        popcount::complete(kernels::level(), counts, n_levels, &self.pivot.totals);
+        Ok(Grid { counts, n_levels })
+    }
+
+    /// Adds the counts of block `b` at every level but the first.
+    fn count_planes(
+        &self,
+        b: usize,
+        lanes: &Lanes<Option<Column>>,
+        (counts, n_levels): (&mut [Lanes<u64>], usize),
+        words: &mut Buffer<Lanes<u64>>,
+    ) -> Result<()> {
+        let (block, level) = (&self.binned.blocks[b], kernels::level());
+        let pivot = Planes {
+            bits: &self.pivot.planes[b],
+            words: block.words,
+            count: self.pivot.n_levels(),
+        };
+        let stretches = self.stretches(block, n_levels);
+        let step = self.pivot.classes * n_levels;
+        let planes = lanes.map(|column| column.map(|column| block.planes(column)));
+        if stretches.iter().all(|stretch| stretch.words.len().is_multiple_of(LANES)) {
+            for (lane, column) in planes.iter().enumerate() {
+                let upcoming =
+                    planes.get(lane + 1).copied().flatten().map_or(&[][..], |next| next.bits);
+                if let Some(column) = column {
+                    popcount::along_rows(
+                        level,
+                        (*column, upcoming),
+                        pivot,
+                        &stretches,
+                        (counts, step, lane),
+                    );
+                }
+            }
+        } else {
+            let words = words.scratch((n_levels - 1) * block.words)?;
+            popcount::interleave(
+                level,
+                planes.map(|planes| planes.map_or(&[][..], |planes| planes.bits)),
+                words,
+            );
+            popcount::across_columns(level, words, pivot, &stretches, (counts, step));
+        }
+        Ok(())
+    }
+
+    fn stretches(&self, block: &Block, n_levels: usize) -> Vec<Stretch> {
+        if self.pivot.classes == 1 {
+            return vec![Stretch { words: 0..block.words, offset: 1 }];
+        }
+        let of_run = |run: &super::Run| Stretch {
+            words: run.words.clone(),
+            offset: run.class as usize * n_levels + 1,
+        };
+        block.runs.iter().map(of_run).collect()
+    }
+
+    fn cells(
+        &self,
+        column: Column,
+        Scratch { levels, counter, .. }: &mut Scratch,
+    ) -> Result<Cells> {
+        let Self { binned, pivot } = self;
+        let stored =
+            binned.blocks[0].entries.get(column.index).filter(|_| column.store == Store::Entries);
+        counter.start(
+            column.n_levels as usize,
+            pivot.totals.len(),
+            stored.map_or(binned.n_rows, Vec::len),
+        )?;
+        for (block, keys) in binned.blocks.iter().zip(pivot.keys(binned)?) {
+            match column.store {
+                Store::Bytes => add_rows(counter, block.bytes(column), keys, &block.weights),
+                Store::Codes => add_rows(counter, block.codes(column), keys, &block.weights),
+                Store::Planes => {
+                    let levels = levels.scratch(block.n_rows)?;
+                    block.expand(column, levels);
+                    add_rows(counter, levels, keys, &block.weights);
+                }
+                Store::Entries => {
+                    // Every row starts at level 0, and the entries move out of it.
+                    let entries = block.entries[column.index].iter();
+                    let entries = entries
+                        .map(|&(at, level)| (level, keys[at as usize], block.weight(at as usize)));
+                    counter.add(pivot.totals.iter().zip(0..).map(|(&total, key)| (0, key, total)));
+                    counter.add(entries.clone().map(|(_, key, weight)| (0, key, -weight)));
+                    counter.add(entries);
+                }
+            }
+        }
+        Ok(counter.finish())
+    }
+}
+
+fn add_rows<T: Copy + Into<u32>>(
+    counter: &mut Counter,
+    levels: &[T],
+    keys: &[u32],
+    weights: &[f64],
+) {
+    let rows = levels.iter().zip(keys);
+    if weights.is_empty() {
+        counter.add(rows.map(|(&level, &key)| (level.into(), key, 1.0)));
+    } else {
+        counter.add(rows.zip(weights).map(|((&level, &key), &weight)| (level.into(), key, weight)));
+    }
+}

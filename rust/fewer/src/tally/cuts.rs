@@ -1,0 +1,263 @@
+//! Chooses the bins of a source's columns and of its target.
+
+use super::survey::Survey;
+use super::{Cell, Labels, Profile, SAMPLE_ROWS, Source, TargetOutline};
+use crate::binning::mdl::{self, Entry};
+use crate::binning::quantile::{Cutter, Sorted, Unseen};
+use crate::binning::{Binning, Bins, bin_count, uniform};
+use crate::context::concat;
+use crate::error::ensure;
+use crate::kernels::entropy::NLogN;
+use crate::kernels::sort::sort_lanes;
+use crate::kernels::{self, LANES};
+use crate::memory::Buffer;
+use crate::table::{Stored, Tile};
+use crate::{Context, Dataset, Error, Result, Table, Target};
+
+/// On long tables MDL chooses among the cuts of this many quantile bins.
+const MDL_CANDIDATES: usize = 1025;
+
+/// How to bin numbers.
+#[derive(Clone, Copy)]
+pub(crate) struct Rule {
+    pub binning: Binning,
+    pub n_bins: Option<usize>,
+    /// MDL tries every cut, however long the table is.
+    pub exact: bool,
+}
+
+impl Survey {
+    /// Bins for the whole table: by `rule` for `columns`, and one level for the others.
+    pub fn bins(
+        &self,
+        source: &dyn Source,
+        columns: &[usize],
+        rule: Rule,
+        context: &Context,
+    ) -> Result<Vec<Bins>> {
+        context.report("binning", 0, None)?;
+        let n_bins = bin_count(rule.n_bins, self.outline.weight)?;
+        let mut bins = vec![Bins::default(); self.profiles.len()];
+        let has_gaps = |column: usize| self.profiles[column].gaps > 0;
+        let mut numbers = Vec::with_capacity(columns.len());
+        for &column in columns.iter().filter(|&&column| !self.profiles[column].is_constant()) {
+            match self.outline.categorical[column] {
+                true => bins[column] = Bins::of_values(&self.levels[&column], has_gaps(column)),
+                false => numbers.push(column),
+            }
+        }
+        let cuts = match rule.binning {
+            Binning::Quantile => self.quantiles(source, &numbers, n_bins, context)?,
+            Binning::Mdl => self.mdl(source, &numbers, rule.exact, context)?,
+            Binning::Uniform => context.map_each(
+                80,
+                &numbers,
+                || (),
+                |(), &column| Ok(uniform_cuts(&self.profiles[column], n_bins)),
+            )?,
+        };
+        for (column, cuts) in numbers.into_iter().zip(cuts) {
+            bins[column] = Bins::new(cuts, has_gaps(column));
+        }
+        Ok(bins)
+    }
+
+    /// The target's classes, or the quantile bins of a numeric target.
+    pub fn labels(
+        &self,
+        source: &dyn Source,
+        n_bins: Option<usize>,
+        context: &Context,
+    ) -> Result<Labels> {
+        let profile = match &self.outline.target {
+            TargetOutline::None => return Ok(Labels::none()),
+            TargetOutline::Classes(totals) => {
+                return Ok(Labels { count: totals.len(), ..Labels::none() });
+            }
+            TargetOutline::Numbers(profile) => profile,
+        };
+        let sample = source.sample(context)?;
+        let Target::Numbers(numbers) = sample.target() else { unreachable!("the outline says so") };
+        let column = sample.with_table(Table::new(&numbers[..])?);
+        let unseen = |_| (sample.rows().len() < self.outline.n_rows).then(|| unseen(profile));
+        let n_bins = bin_count(n_bins, self.outline.weight)?;
+        let bins = Bins::new(concat(sample_cuts(&column, &[0], n_bins, unseen, context)?), false);
+        Ok(Labels { count: bins.n_levels(), bins })
+    }
+
+    fn quantiles(
+        &self,
+        source: &dyn Source,
+        columns: &[usize],
+        n_bins: usize,
+        context: &Context,
+    ) -> Result<Vec<Vec<f64>>> {
+        // A few whole numbers each keep their bin, which needs no sorting.
+        let span = |column: usize| self.profiles[column].whole_span(n_bins.min(16));
+        let sorted: Vec<usize> =
+            columns.iter().copied().filter(|&column| span(column).is_none()).collect();
+        let sample = source.sample(context)?;
+        let is_sample = sample.rows().len() < self.outline.n_rows;
+        let unseen = |column: usize| is_sample.then(|| unseen(&self.profiles[column]));
+        let mut found = sample_cuts(&sample, &sorted, n_bins, unseen, context)?.into_iter();
+        let cuts = |&column: &usize| match span(column) {
+            Some(span) => (1..span).map(|k| self.profiles[column].min + k as f64 - 0.5).collect(),
+            None => found.next().unwrap_or_default(),
+        };
+        Ok(columns.iter().map(cuts).collect())
+    }
+
+    fn mdl(
+        &self,
+        source: &dyn Source,
+        columns: &[usize],
+        exact: bool,
+        context: &Context,
+    ) -> Result<Vec<Vec<f64>>> {
+        let is_classes = matches!(self.outline.target, TargetOutline::Classes(_));
+        ensure!(
+            is_classes,
+            "MDL binning follows classes, and this target has none; use quantile binning"
+        );
+        let labels = self.labels(source, None, context)?;
+        let nlogn = NLogN::new(self.outline.weight);
+        let by_every_cut = |data: &Dataset| {
+            let totals = labels.totals(data);
+            data.map_columns(columns, 20, context, Vec::new, |entries, _, stored| {
+                sort_entries(data, (&labels, &totals), stored, entries)?;
+                Ok(mdl::cuts(entries, labels.count, &nlogn))
+            })
+        };
+        if self.outline.n_rows <= SAMPLE_ROWS {
+            return by_every_cut(&source.sample(context)?);
+        }
+        if exact {
+            return by_every_cut(source.in_memory().ok_or_else(|| {
+                Error::Invalid("exact MDL binning needs all rows in memory; drop textbook=True, or use quantile binning".into())
+            })?);
+        }
+        let rule = Rule { binning: Binning::Quantile, n_bins: Some(MDL_CANDIDATES), exact };
+        let fine = self.bins(source, columns, rule, context)?;
+        let mut all = Vec::with_capacity(columns.len());
+        for columns in columns.chunks(((1 << 24) / MDL_CANDIDATES / labels.count).max(64)) {
+            let histograms = source.histograms(columns, &fine, &labels, context)?;
+            let tasks: Vec<_> = columns.iter().zip(histograms).collect();
+            all.extend(context.map_each(
+                50_000,
+                &tasks,
+                || (),
+                |(), (column, cells)| {
+                    let candidates = fine[**column].cuts();
+                    let numbers =
+                        cells.0.iter().filter(|cell| cell.level as usize <= candidates.len());
+                    let entry = |cell: &Cell| Entry {
+                        value: cell.level.into(),
+                        class: cell.key,
+                        weight: cell.weight,
+                    };
+                    let levels =
+                        mdl::cuts(&numbers.map(entry).collect::<Vec<_>>(), labels.count, &nlogn);
+                    Ok(levels.iter().map(|&level| candidates[level as usize]).collect())
+                },
+            )?);
+        }
+        Ok(all)
+    }
+}
+
+fn unseen(profile: &Profile) -> Unseen {
+    Unseen { min: profile.min, max: profile.max, whole: profile.whole }
+}
+
+/// Equal widths, less the bins that no whole number falls in, which would only slow counting.
+fn uniform_cuts(profile: &Profile, n_bins: usize) -> Vec<f64> {
+    let mut cuts = uniform(profile.min, profile.max, n_bins);
+    if profile.whole {
+        cuts.dedup_by_key(|cut| cut.floor());
+    }
+    cuts
+}
+
+/// Quantile cuts of the rows of `sample`.
+fn sample_cuts(
+    sample: &Dataset,
+    columns: &[usize],
+    n_bins: usize,
+    unseen: impl Fn(usize) -> Option<Unseen> + Sync,
+    context: &Context,
+) -> Result<Vec<Vec<f64>>> {
+    let (table, rows) = (sample.table(), sample.rows());
+    if table.as_sparse().is_some() || sample.weights().is_some() {
+        let labels = Labels::none();
+        let totals = labels.totals(sample);
+        let scratch = <(Cutter, Vec<Entry>, Vec<f64>, Vec<f64>)>::default;
+        return sample.map_columns(
+            columns,
+            15,
+            context,
+            scratch,
+            |(cutter, entries, values, cumulative), column, stored| {
+                sort_entries(sample, (&labels, &totals), stored, entries)?;
+                values.clear();
+                values.extend(entries.iter().map(|entry| entry.value));
+                cumulative.clear();
+                cumulative.push(0.0);
+                cumulative.extend(entries.iter().scan(0.0, |sum, entry| {
+                    *sum += entry.weight;
+                    Some(*sum)
+                }));
+                Ok(cutter.cuts(&Sorted::weighted(values, cumulative), n_bins, unseen(column)))
+            },
+        );
+    }
+    let width =
+        ((1 << 17) / rows.len().max(1)).next_multiple_of(LANES).clamp(4 * LANES, 32 * LANES);
+    let scratch = <(Cutter, Tile, Buffer<_>)>::default;
+    let work = 2 * rows.len() * columns.len();
+    let cuts =
+        context.map(work, columns.chunks(width), scratch, |(cutter, tile, group), panel| {
+            let (values, stride) = tile.read(table, panel, rows)?;
+            let group = group.scratch(rows.len())?;
+            let mut cuts = Vec::with_capacity(panel.len());
+            for (g, columns) in panel.chunks(LANES).enumerate() {
+                group.iter_mut().zip(values.chunks(stride)).for_each(|(slot, row)| *slot = row[g]);
+                sort_lanes(kernels::level(), group);
+                for (lane, &column) in columns.iter().enumerate() {
+                    let sorted = Sorted::strided(&group.as_flattened()[lane..], LANES);
+                    cuts.push(cutter.cuts(&sorted, n_bins, unseen(column)));
+                }
+            }
+            Ok(cuts)
+        })?;
+    Ok(concat(cuts))
+}
+
+/// Fills `entries` with a column's values in ascending order. The zeros that a sparse column does
+/// not store are what its entries leave of the classes' `totals`.
+fn sort_entries(
+    data: &Dataset,
+    (labels, totals): (&Labels, &[f64]),
+    stored: Stored,
+    entries: &mut Vec<Entry>,
+) -> Result<()> {
+    entries.clear();
+    let len = stored.rows.len() + totals.len();
+    entries.try_reserve(len).map_err(|_| Error::Memory { bytes: len * size_of::<Entry>() })?;
+    entries.extend(stored.entries().map(|(row, value)| Entry {
+        value,
+        class: labels.of(data, row),
+        weight: data.weight(row),
+    }));
+    if stored.zeros > 0 {
+        entries.extend(totals.iter().zip(0..).map(|(&weight, class)| Entry {
+            value: 0.0,
+            class,
+            weight,
+        }));
+        let (stored, zeros) = entries.split_at_mut(stored.rows.len());
+        stored.iter().for_each(|entry| zeros[entry.class as usize].weight -= entry.weight);
+    }
+    entries.retain(|entry| !entry.value.is_nan() && entry.weight > 0.0);
+    entries.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
+    Ok(())
+}

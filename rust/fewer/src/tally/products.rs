@@ -1,0 +1,145 @@
+//! Centred sums of products of every column with a few pivots.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
+
+use crate::context::concat;
+use crate::kernels::moments::centre;
+use crate::kernels::{self, LANES, Lanes};
+use crate::memory::{Buffer, zeros};
+use crate::table::{Stored, Tile};
+use crate::{Context, Dataset, Result};
+
+/// The rows whose pivots are held at a time, and the rows and columns of one matrix product.
+const STRIPE: usize = 1 << 15;
+const TILE: (usize, usize) = (256, 128);
+
+/// The centred form of a value is `value * scale - origin - mean`, and that of a gap is 0.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Centre {
+    pub(crate) scale: f64,
+    pub(crate) origin: f64,
+    pub(crate) mean: f64,
+}
+
+impl Centre {
+    fn of(&self, value: f64) -> f64 {
+        let centred = value * self.scale - self.origin - self.mean;
+        if centred.is_nan() { 0.0 } else { centred }
+    }
+
+    fn lanes(group: &[Self]) -> [Lanes<f64>; 3] {
+        let field =
+            |get: fn(&Self) -> f64| std::array::from_fn(|lane| group.get(lane).map_or(0.0, get));
+        [field(|centre| centre.scale), field(|centre| centre.origin), field(|centre| centre.mean)]
+    }
+}
+
+pub(super) fn products(
+    data: &Dataset,
+    pivots: &[usize],
+    centres: &[Centre],
+    context: &Context,
+) -> Result<Vec<Vec<f64>>> {
+    let (table, width) = (data.table(), pivots.len());
+    let columns: Vec<usize> = (0..table.n_columns()).collect();
+    let sums = if table.as_sparse().is_some() {
+        let mut right: Vec<f64> = zeros(table.n_rows() * width)?;
+        let centred = centred(data, pivots, centres, data.rows(), context)?;
+        for (values, &row) in centred.chunks(width).zip(data.rows()) {
+            right[row as usize * width..][..width].copy_from_slice(values);
+        }
+        concat(data.map_columns(
+            &columns,
+            width,
+            context,
+            || (),
+            |(), column, stored| Ok(sparse_products(stored, &centres[column], &right, width)),
+        )?)
+    } else {
+        let mut sums = zeros(columns.len() * width)?;
+        let panel =
+            TILE.1.min(columns.len().div_ceil(2 * context.threads()).next_multiple_of(LANES));
+        for rows in data.rows().chunks(STRIPE) {
+            let right = centred(data, pivots, centres, rows, context)?;
+            let tasks = columns
+                .chunks(panel)
+                .zip(centres.chunks(panel))
+                .zip(sums.chunks_mut(panel * width));
+            context.for_each(
+                rows.len() * columns.len(),
+                tasks,
+                Tile::default,
+                |tile, ((panel, centres), sums)| {
+                    let centres: Vec<_> = centres.chunks(LANES).map(Centre::lanes).collect();
+                    for (rows, right) in rows.chunks(TILE.0).zip(right.chunks(TILE.0 * width)) {
+                        let (values, stride) = tile.read(table, panel, rows)?;
+                        centre(kernels::level(), (values, stride), &centres);
+                        let values = values.as_flattened();
+                        let left = MatRef::from_column_major_slice_with_stride(
+                            values,
+                            panel.len(),
+                            rows.len(),
+                            stride * LANES,
+                        );
+                        let right = MatRef::from_row_major_slice(right, rows.len(), width);
+                        let sums = MatMut::from_column_major_slice_mut(sums, width, panel.len());
+                        matmul(
+                            sums,
+                            Accum::Add,
+                            right.transpose(),
+                            left.transpose(),
+                            1.0,
+                            Par::Seq,
+                        );
+                    }
+                    Ok(())
+                },
+            )?;
+        }
+        sums
+    };
+    Ok((0..width).map(|k| sums[k..].iter().step_by(width).copied().collect()).collect())
+}
+
+/// The pivots' centred values times the rows' weights, row by row.
+fn centred(
+    data: &Dataset,
+    pivots: &[usize],
+    centres: &[Centre],
+    rows: &[u32],
+    context: &Context,
+) -> Result<Buffer<f64>> {
+    let width = pivots.len();
+    let mut values = Buffer::zeros(rows.len() * width)?;
+    let height = if data.table().as_sparse().is_some() { STRIPE } else { 64 };
+    let tasks = rows.chunks(height).zip(values.chunks_mut(height * width));
+    context.for_each(
+        3 * rows.len() * width,
+        tasks,
+        || (),
+        |(), (rows, values)| {
+            data.table().read(pivots, rows, values, width);
+            for (values, &row) in values.chunks_mut(width).zip(rows) {
+                for (value, &pivot) in values.iter_mut().zip(pivots) {
+                    *value = centres[pivot].of(*value) * data.weight(row);
+                }
+            }
+            Ok(())
+        },
+    )?;
+    Ok(values)
+}
+
+/// The centred pivots in `right` sum to 0 over all rows, so the zeros' share follows from the
+/// stored rows.
+fn sparse_products(stored: Stored, centre: &Centre, right: &[f64], width: usize) -> Vec<f64> {
+    let zero = if stored.zeros > 0 { centre.of(0.0) } else { 0.0 };
+    let mut sums = vec![0.0; width];
+    for (row, value) in stored.entries() {
+        let left = centre.of(value) - zero;
+        let right = &right[row as usize * width..][..width];
+        sums.iter_mut().zip(right).for_each(|(sum, right)| *sum += left * right);
+    }
+    sums
+}

@@ -1,0 +1,166 @@
+//! The first look at a column: its range and gaps, its distinct values, and a hash of it.
+
+use super::stripes::{self, stripes};
+use super::{Labels, scramble};
+use crate::kernels::range::{self, Ranges};
+use crate::kernels::{self, LANES};
+use crate::table::{Stored, Tile};
+use crate::{Context, Dataset, Result};
+
+/// The range and the gaps of a column.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Profile {
+    /// Infinity if there are only gaps.
+    pub(crate) min: f64,
+    pub(crate) max: f64,
+    pub(crate) gaps: usize,
+    /// Whether every value is a whole number.
+    pub(crate) whole: bool,
+}
+
+impl Profile {
+    pub(crate) const EMPTY: Self =
+        Self { min: f64::INFINITY, max: f64::NEG_INFINITY, gaps: 0, whole: true };
+
+    pub(crate) fn of(values: impl Iterator<Item = f64>) -> Self {
+        let mut profile = Self::EMPTY;
+        for value in values {
+            profile.merge(match value.is_nan() {
+                true => Self { gaps: 1, ..Self::EMPTY },
+                false => Self { min: value, max: value, gaps: 0, whole: is_whole(value) },
+            });
+        }
+        profile
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
+        self.gaps += other.gaps;
+        self.whole &= other.whole;
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.min > f64::NEG_INFINITY && self.max < f64::INFINITY
+    }
+
+    /// Whether all rows are alike. One value beside gaps is two levels.
+    pub(crate) fn is_constant(&self) -> bool {
+        self.min > self.max || (self.min == self.max && self.gaps == 0)
+    }
+
+    /// The number of whole numbers in the range, if the values are whole and it is at most `most`.
+    pub(crate) fn whole_span(&self, most: usize) -> Option<usize> {
+        let span = self.max - self.min + 1.0;
+        let exact = self.whole && self.min.abs().max(self.max.abs()) < 1e15;
+        (exact && span <= most as f64).then_some(span as usize)
+    }
+}
+
+fn is_whole(value: f64) -> bool {
+    value.abs() >= 2f64.powi(52) || value == value as i64 as f64
+}
+
+impl Stored<'_> {
+    /// The stored values, and one 0 for all that are not stored.
+    fn values_present(&self) -> impl Iterator<Item = f64> {
+        self.values.iter().copied().chain((self.zeros > 0).then_some(0.0))
+    }
+}
+
+pub(super) fn profiles(
+    data: &Dataset,
+    columns: &[usize],
+    context: &Context,
+) -> Result<Vec<Profile>> {
+    if data.table().as_sparse().is_some() {
+        return data.map_columns(
+            columns,
+            2,
+            context,
+            || (),
+            |(), _, stored| Ok(Profile::of(stored.values_present())),
+        );
+    }
+    let stripes = stripes(data, &Labels::none(), 1 << 14, context)?;
+    let tally = |tile: &mut Tile,
+                 stripe: &stripes::Stripe,
+                 (_, panel): (usize, &[usize]),
+                 out: &mut Vec<Profile>| {
+        let mut ranges = vec![Ranges::EMPTY; panel.len().div_ceil(LANES)];
+        for rows in stripe.rows.chunks(Tile::height(panel.len())) {
+            let (values, stride) = tile.read(data.table(), panel, rows)?;
+            range::widen(kernels::level(), values, stride, &mut ranges);
+        }
+        out.extend((0..panel.len()).map(|j| {
+            let (Ranges { min, max, gaps, fraction }, lane) = (&ranges[j / LANES], j % LANES);
+            Profile {
+                min: min[lane],
+                max: max[lane],
+                gaps: gaps[lane] as usize,
+                whole: fraction[lane] == 0.0,
+            }
+        }));
+        Ok(())
+    };
+    stripes::tally(data, &stripes, columns, context, tally, Profile::merge)
+}
+
+pub(super) fn levels(
+    data: &Dataset,
+    columns: &[usize],
+    context: &Context,
+) -> Result<Vec<Vec<f64>>> {
+    data.map_columns(
+        columns,
+        3,
+        context,
+        || (),
+        |(), _, stored| {
+            let present = || stored.values_present().filter(|value| !value.is_nan());
+            let profile = Profile::of(present());
+            if let Some(span) = profile.whole_span(8 * stored.values.len() + 8) {
+                let mut seen = vec![false; span];
+                present().for_each(|value| seen[(value - profile.min) as usize] = true);
+                return Ok((0..span)
+                    .filter(|&k| seen[k])
+                    .map(|k| profile.min + k as f64)
+                    .collect());
+            }
+            Ok(distinct(present().collect()))
+        },
+    )
+}
+
+pub(super) fn distinct(mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    values.shrink_to_fit();
+    values
+}
+
+/// A sum over rows, so that it adds up over blocks; `first_row` is the block's place in the whole.
+/// Zeros add nothing, so sparse and dense columns agree.
+pub(super) fn fingerprints(
+    data: &Dataset,
+    first_row: usize,
+    columns: &[usize],
+    context: &Context,
+) -> Result<Vec<u64>> {
+    data.map_columns(
+        columns,
+        2,
+        context,
+        || (),
+        |(), column, stored| {
+            // Codes of categories are not copies of the numbers that they happen to equal.
+            let kind = u64::from(data.table().categorical()[column]) << 63;
+            let hash = |(row, value): (u32, f64)| {
+                let bits = if value.is_nan() { u64::MAX } else { value.to_bits() };
+                let hash = scramble(bits ^ scramble(kind | (first_row as u64 + u64::from(row))));
+                if value == 0.0 { 0 } else { hash }
+            };
+            Ok(stored.entries().map(hash).fold(0, u64::wrapping_add))
+        },
+    )
+}

@@ -1,0 +1,83 @@
+//! The first pass over a source: what each column is like, and whether it can be used.
+
+use std::collections::HashMap;
+
+use super::{Outline, Profile, Source};
+use crate::table::infinite;
+use crate::{Context, Result};
+
+/// A category names the rows if it has this many values and this share of them is distinct.
+const IDENTIFIER: (usize, f64) = (20, 0.95);
+
+pub(crate) struct Survey {
+    pub outline: Outline,
+    /// One for each column. A column that was not asked about looks like one of gaps alone.
+    pub profiles: Vec<Profile>,
+    /// The distinct values of each category.
+    pub levels: HashMap<usize, Vec<f64>>,
+}
+
+impl Survey {
+    /// Looks at `columns`. An infinity is an error, unless its column is in `optional`.
+    pub fn new(
+        source: &dyn Source,
+        columns: &[usize],
+        optional: &[usize],
+        context: &Context,
+    ) -> Result<Self> {
+        context.report("reading", 0, None)?;
+        let outline = source.outline();
+        let mut profiles = vec![Profile::EMPTY; outline.n_columns()];
+        for (&column, profile) in columns.iter().zip(source.profiles(columns, context)?) {
+            if profile.is_finite() {
+                profiles[column] = profile;
+            } else if !optional.contains(&column) {
+                return Err(infinite(column));
+            }
+        }
+        let mut survey = Self { outline, profiles, levels: HashMap::new() };
+        survey.find_levels(source, columns, context)?;
+        Ok(survey)
+    }
+
+    /// Finds the distinct values of the categories among `columns`, where they are not known.
+    pub fn find_levels(
+        &mut self,
+        source: &dyn Source,
+        columns: &[usize],
+        context: &Context,
+    ) -> Result<()> {
+        let mut unknown = Vec::new();
+        for &column in columns {
+            let profile = &self.profiles[column];
+            if !self.outline.categorical[column] || self.levels.contains_key(&column) {
+                continue;
+            }
+            // A level that does not occur does no harm, so a few codes need no second pass.
+            let few = if profile.min > profile.max { Some(0) } else { profile.whole_span(8) };
+            if let Some(span) = few {
+                self.levels.insert(column, (0..span).map(|k| profile.min + k as f64).collect());
+            } else {
+                unknown.push(column);
+            }
+        }
+        if !unknown.is_empty() {
+            self.levels.extend(unknown.iter().copied().zip(source.levels(&unknown, context)?));
+        }
+        Ok(())
+    }
+
+    /// Looks at every column.
+    pub fn of_all(source: &dyn Source, optional: &[usize], context: &Context) -> Result<Self> {
+        let columns: Vec<usize> = (0..source.outline().n_columns()).collect();
+        Self::new(source, &columns, optional, context)
+    }
+
+    pub fn is_identifier(&self, column: usize) -> bool {
+        self.outline.categorical[column]
+            && self.levels.get(&column).is_some_and(|levels| {
+                let values = self.outline.n_rows - self.profiles[column].gaps;
+                values >= IDENTIFIER.0 && levels.len() as f64 >= IDENTIFIER.1 * values as f64
+            })
+    }
+}
