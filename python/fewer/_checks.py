@@ -60,6 +60,11 @@ def size(value: Any, available: int) -> int | None:
     )
 
 
+def n_bins(value: Any) -> int | None:
+    """``n_bins`` as a count, or None for "auto"."""
+    return None if is_auto(value) else whole("n_bins (unless 'auto')", value, 2, 65536)
+
+
 def did_you_mean(name: str, known: Iterable[Any]) -> str:
     """A sentence that suggests the nearest known name, or nothing."""
     spellings = {str(other).casefold(): other for other in known}

@@ -36,6 +36,17 @@ TEXT = {
     "binning": """
         binning : {"quantile", "uniform", "mdl"}, default="quantile"
             How numbers are cut into bins. "mdl" follows the classes, so it needs classes.""",
+    "binning_mdl": """
+        binning : {"auto", "quantile", "uniform", "mdl"}, default="auto"
+            How numbers are cut into bins; "auto" is "mdl" for classes, and else "quantile".""",
+    "info": """
+        n_bins : int, default=None
+            Cut numbers into this many quantile bins; a column with no more values keeps each.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How often each row counts.""",
+    "pvalues": """
+        pvalues_ : ndarray of shape (n_features_in_,)
+            Each column's p-value against chance. Absent if ``textbook=True`` made no test.""",
     "textbook": """
         textbook : bool, default=False
             Give the published algorithm to the digit: no correction for chance, and no guards

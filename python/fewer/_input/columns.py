@@ -44,26 +44,35 @@ def is_huge(values: Array) -> Array:
     return np.abs(values.astype(np.float64)) >= EXACT // 2
 
 
-def from_array(values: Array, as_labels: bool) -> Column:
-    """Read a one-dimensional array. Text is always labels, and numbers are if ``as_labels``."""
+def from_array(values: Array, as_labels: bool = False, origin: Any = None) -> Column:
+    """Read a one-dimensional array. Text is always labels, and numbers are if ``as_labels``.
+
+    Times and huge integers are measured from ``origin``, or else from the lowest of them.
+    """
     kind = values.dtype.kind
     if kind == "c":
         raise ValueError("holds complex numbers. Complex data not supported")
     if kind in "mM":
-        return _from_times(values, as_labels)
+        return _from_times(values, as_labels, origin)
     if kind not in "biuf":
-        return _from_objects(values.tolist(), as_labels)
-    if not is_huge(values if as_labels else values[:1]).any():
-        return Column(native(values))
-    if as_labels:
+        return _from_objects(values.tolist(), as_labels, origin)
+    if as_labels and is_huge(values).any():
         levels, codes = np.unique(values, return_inverse=True)
         return Column(codes, levels)
-    origin = values.min()
-    # The difference may wrap around as a signed number, but is right as an unsigned one.
-    return Column((values - origin).view(np.uint64), origin=int(origin))
+    if origin is None and is_huge(values[:1]).any():
+        origin = int(values.min())
+    if not isinstance(origin, int) or origin == 0:
+        return Column(native(values))
+    return Column(values - float(origin) if kind == "f" else _since(values, origin), origin=origin)
 
 
-def from_series(series: nw.Series[Any], as_labels: bool) -> Column:
+def _since(integers: Array, origin: int) -> Array:
+    """``integers - origin`` as floats. Unsigned arithmetic wraps, and so gets distances right."""
+    distance = integers.astype(np.uint64) - np.uint64(origin % 2**64)
+    return np.where(integers >= origin, distance, -(-distance).astype(np.float64))
+
+
+def from_series(series: nw.Series[Any], as_labels: bool = False, origin: Any = None) -> Column:
     """Read a pandas, polars or Arrow column."""
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
@@ -72,14 +81,14 @@ def from_series(series: nw.Series[Any], as_labels: bool) -> Column:
         raise TypeError(f"holds nested values ({dtype}); unpack or drop it")
     if dtype.is_integer() and series.null_count():
         present = ~series.is_null().to_numpy()
-        return _with_gaps(from_array(series.drop_nulls().to_numpy(), as_labels), present)
+        return _with_gaps(from_array(series.drop_nulls().to_numpy(), as_labels, origin), present)
     if dtype == nw.Boolean and series.null_count():
         return from_series(series.cast(nw.Int8), as_labels)
     if dtype == nw.Decimal:
         series = series.cast(nw.Float64)
     elif isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    return from_array(series.to_numpy(), as_labels)
+    return from_array(series.to_numpy(), as_labels, origin)
 
 
 def _from_text(series: nw.Series[Any]) -> Column:
@@ -108,7 +117,7 @@ def _coded(codes: Array, levels: Any) -> Column:
     return Column(values, levels)
 
 
-def _from_times(values: Array, as_labels: bool) -> Column:
+def _from_times(values: Array, as_labels: bool, origin: Any) -> Column:
     """Dates and durations become seconds since the earliest, which keeps nanoseconds apart."""
     present = ~np.isnat(values)
     if as_labels:
@@ -118,18 +127,20 @@ def _from_times(values: Array, as_labels: bool) -> Column:
         return Column(np.full(len(values), np.nan))
     if np.datetime_data(values.dtype)[0] in ("Y", "M"):
         values = values.astype(f"{values.dtype.kind}8[D]")
-    origin = values[present].min()
-    ticks = (values.view(np.int64) - origin.view(np.int64)).view(np.uint64)
-    unit, count = np.datetime_data(values.dtype)
-    seconds = ticks * (np.timedelta64(count, unit) / np.timedelta64(1, "s"))  # type: ignore[call-overload]
-    return Column(np.where(present, seconds, np.nan), origin=origin)
+    if not isinstance(origin, np.datetime64 | np.timedelta64):
+        origin = values[present].min()
+    common = np.promote_types(values.dtype, origin.dtype)
+    ticks = _since(values.astype(common).view(np.int64), int(origin.astype(common).view(np.int64)))
+    unit, count = np.datetime_data(common)
+    per_second = np.timedelta64(1, "s") / np.array(count, f"m8[{unit}]")
+    return Column(np.where(present, ticks / per_second, np.nan), origin=origin)
 
 
-def _from_objects(values: list[Any], as_labels: bool) -> Column:
+def _from_objects(values: list[Any], as_labels: bool, origin: Any) -> Column:
     """Python objects are numbers or times if all of them are, and labels otherwise."""
     kinds = set(map(type, values))
     if kinds <= {float, type(None)}:
-        return Column(np.array(values, np.float64))
+        return from_array(np.array(values, np.float64), as_labels, origin)
     try:
         levels = [value for value in dict.fromkeys(values) if not _is_gap(value)]
     except TypeError as error:
@@ -142,7 +153,7 @@ def _from_objects(values: list[Any], as_labels: bool) -> Column:
     if typed is None:
         return _coded(codes, levels)
     present = codes >= 0
-    return _with_gaps(from_array(typed[codes[present]], as_labels), present)
+    return _with_gaps(from_array(typed[codes[present]], as_labels, origin), present)
 
 
 def _is_gap(value: Any) -> bool:

@@ -74,7 +74,7 @@ def read_vector(name: str, values: Any) -> columns.Column:
     series = nw.from_native(values, series_only=True, pass_through=True)
     try:
         if isinstance(series, nw.Series):
-            return columns.from_series(series, False)
+            return columns.from_series(series)
         array = np.asarray(values)
         if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
             array = np.asarray(values, dtype=object)
@@ -82,7 +82,7 @@ def read_vector(name: str, values: Any) -> columns.Column:
             array = array[:, 0]
         if array.ndim != 1:
             raise ValueError(f"should be a 1d array, got an array of shape {array.shape} instead")
-        return columns.from_array(array, False)
+        return columns.from_array(array)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} {error}.") from error
 

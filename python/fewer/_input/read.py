@@ -49,8 +49,13 @@ def column_names(X: Any) -> list[Any] | None:
     return list(nw.from_native(X).columns) if is_frame(X) else None
 
 
-def read_table(X: Any, categorical_features: Any = "from_dtype") -> Table:
-    """Borrow the numbers of ``X`` and encode the rest."""
+def read_table(
+    X: Any, categorical_features: Any = "from_dtype", origins: dict[int, Any] | None = None
+) -> Table:
+    """Borrow the numbers of ``X`` and encode the rest.
+
+    With the ``origins`` of an earlier table, equal values read as equal numbers in both.
+    """
     X = as_container(X)
     n_rows, n_columns = X.shape
     for count, unit in ((n_rows, "sample"), (n_columns, "feature")):
@@ -62,7 +67,7 @@ def read_table(X: Any, categorical_features: Any = "from_dtype") -> Table:
     from_dtype = isinstance(categorical_features, str) and categorical_features == "from_dtype"
     if not from_dtype:
         table.categorical = table.positions("categorical_features", categorical_features)
-    reader = _Reader(table)
+    reader = _Reader(table, origins)
     if sparse.issparse(X):
         table.sparse = _compressed(X)
     elif isinstance(X, np.ndarray):
@@ -101,13 +106,15 @@ def _runs(keys: Any) -> Iterator[tuple[Any, int, int]]:
 class _Reader:
     """Appends columns to a table from left to right, whole blocks at a time where it can."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, origins: dict[int, Any] | None) -> None:
         self.table = table
+        self.origins = origins
         self.labelled = set(table.categorical)
 
     def add_column(self, position: int, read: Callable[..., columns.Column], values: Any) -> None:
+        origin = None if self.origins is None else self.origins.get(position, 0)
         try:
-            column = read(values, position in self.labelled)
+            column = read(values, position in self.labelled, origin)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"{self.table.describe(position)} {error}.") from error
@@ -121,6 +128,7 @@ class _Reader:
         width = matrix.shape[1]
         if matrix.dtype.kind in "biuf":
             special = columns.is_huge(matrix[0])
+            special[[j - first for j in self.origins or () if first <= j < first + width]] = True
             if self.labelled and matrix.dtype.kind != "f" and matrix.dtype.itemsize == 8:
                 special |= columns.is_huge(matrix.min(axis=0)) | columns.is_huge(matrix.max(axis=0))
         else:

@@ -1,7 +1,10 @@
 """A table in the form that the crate borrows."""
 
+import bisect
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,6 +37,29 @@ class Table:
     def describe(self, position: int) -> str:
         """How an error refers to a column."""
         return f"Column {position if self.names is None else self.names[position]!r}"
+
+    def column(self, position: int) -> Array:
+        """One column's numbers."""
+        if self.sparse is None:
+            block = bisect.bisect_right(self._starts, position) - 1
+            return self.blocks[block][:, position - self._starts[block]]
+        starts, rows, stored = self.sparse
+        entries = slice(starts[position], starts[position + 1])
+        values = np.zeros(self.n_rows)
+        values[rows[entries]] = stored[entries]
+        return values
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *itertools.accumulate(block.shape[1] for block in self.blocks)]
+
+    def labels(self, position: int) -> list[Any]:
+        """The label of each code of a column in ``levels``, as Python objects."""
+        levels = self.levels[position]
+        for method in ("to_pylist", "to_list", "tolist"):
+            if hasattr(levels, method):
+                return getattr(levels, method)()
+        return levels
 
     def positions(self, parameter: str, columns: Any) -> list[int]:
         """Resolve names, positions or a mask, keeping their order. Integers are positions."""

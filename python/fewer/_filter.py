@@ -1,0 +1,83 @@
+"""The base of the selectors that are one call into the crate."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+from fewer import _checks
+from fewer._base import Selection, Selector
+from fewer._input import Data
+from fewer._job import Job
+
+BINNINGS = ("quantile", "uniform", "mdl")
+
+
+@dataclass
+class Options:
+    """The crate's ``Options``. None stands for "auto"."""
+
+    size: int | None
+    min_size: int
+    alpha: float
+    include: list[int]
+    exclude: list[int]
+    binning: str | None
+    n_bins: int | None
+    textbook: bool
+
+
+class Filter(Selector):
+    """A subclass stores its parameters and implements ``_select``."""
+
+    #: What to try when "auto" finds nothing.
+    _hint = (
+        "Columns that matter only together look like noise one at a time; ReliefF and "
+        "AutoSelector find those. "
+    )
+
+    @abstractmethod
+    def _select(self, data: Data, options: Options, job: Job) -> Selection: ...
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Choose the columns.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+            Numbers, text, categories, booleans and dates, with or without gaps.
+        y : array-like of shape (n_samples,)
+            Classes or numbers.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How often each row counts. If any weight is a fraction, their scale does not matter.
+
+        Returns
+        -------
+        self
+        """
+        return self._fit(self._read(X, y, sample_weight))
+
+    def _fit(self, data: Data) -> Self:
+        options = self._options(data)
+        with self._job() as job:
+            self._store(self._select(data, options, job), data)
+        self._warn_if_short(len(self.selected_), options.size, self._hint)
+        return self
+
+    def _options(self, data: Data) -> Options:
+        """The shared parameters, checked. A selector that lacks one has its default."""
+        given = vars(self)
+        include, exclude = self._forced(data.table)
+        binning = given.get("binning", "auto")
+        _checks.choice("binning", binning, ("auto", *BINNINGS))
+        return Options(
+            size=_checks.size(self.n_features_to_select, data.table.n_columns),
+            min_size=_checks.whole(
+                "min_features_to_select", given.get("min_features_to_select", 0), 0
+            ),
+            alpha=_checks.number("alpha", given.get("alpha", 0.05), 0, 1),
+            include=include,
+            exclude=exclude,
+            binning=None if binning == "auto" else binning,
+            n_bins=_checks.n_bins(given.get("n_bins", "auto")),
+            textbook=_checks.flag("textbook", given.get("textbook", False)),
+        )
