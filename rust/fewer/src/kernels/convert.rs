@@ -5,8 +5,8 @@ use ndarray::ArrayView2;
 
 use super::{Level, prefetch};
 
-/// Rows of a row-major matrix are asked for this far ahead, since they may come in any order.
-const AHEAD: usize = 4;
+/// Rows of a row-major matrix are asked for this many bytes ahead, since they may come in any order.
+const AHEAD: usize = 4096;
 
 /// Writes `matrix[rows[i], j]` to `tile[i * stride + j]`.
 pub(crate) fn gather<T: Copy>(
@@ -42,8 +42,9 @@ fn by_rows<T: Copy>(
         let view = matrix.index_axis_move(ndarray::Axis(0), row as usize);
         view.to_slice().expect("rows are contiguous")
     };
+    let ahead = AHEAD.div_ceil((matrix.ncols() * size_of::<T>()).max(128));
     for (i, out) in tile.chunks_mut(stride).take(rows.len()).enumerate() {
-        if let Some(&next) = rows.get(i + AHEAD) {
+        if let Some(&next) = rows.get(i + ahead) {
             row(next).iter().step_by(64 / size_of::<T>()).for_each(prefetch);
         }
         for (out, &value) in out.iter_mut().zip(row(rows[i])) {

@@ -3,7 +3,7 @@
 //! Integers add exactly, so a sum does not depend on the order of the cells, the kernel or the
 //! threads, and equal tables tie exactly.
 
-use fearless_simd::{dispatch, i64x8, prelude::*, u64x8};
+use fearless_simd::{dispatch, prelude::*, u64x8};
 
 use super::{Lanes, Level};
 
@@ -51,62 +51,81 @@ impl NLogN {
         fixed as f64 / self.scale
     }
 
-    #[inline(always)]
-    fn of_lanes<S: Simd>(&self, simd: S, counts: u64x8<S>) -> i64x8<S> {
+    /// The sum over `counts`, in each lane.
+    pub fn sum(&self, level: Level, counts: &[Lanes<u64>]) -> Lanes<i64> {
+        let mut sums = Lanes::default();
+        for counts in counts.chunks(64) {
+            let (small, mut left) = self.sum_small(level, counts);
+            sums = std::array::from_fn(|lane| sums[lane] + small[lane]);
+            while left != 0 {
+                for (sum, &count) in sums.iter_mut().zip(&counts[left.trailing_zeros() as usize]) {
+                    *sum += self
+                        .table
+                        .get(count as usize)
+                        .copied()
+                        .unwrap_or_else(|| self.of_large(count));
+                }
+                left &= left - 1;
+            }
+        }
+        sums
+    }
+
+    #[cold]
+    fn of_large(&self, count: u64) -> i64 {
+        self.compute(count as f64)
+    }
+
+    /// Sums those of up to 64 `counts` that are small in every lane, where the CPU has a fast way,
+    /// and gives a bit for each of the others.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    fn sum_small(&self, level: Level, counts: &[Lanes<u64>]) -> (Lanes<i64>, u64) {
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx512) = simd.level().as_avx512()
-            && counts.simd_lt(IN_REGISTERS as u64).all_true()
-        {
-            return i64x8::simd_from(simd, permute(avx512, &self.table[..IN_REGISTERS], *counts));
+        if let Some(avx512) = level.as_avx512() {
+            return permute(avx512, &self.table[..IN_REGISTERS], counts);
         }
-        let mut values = Lanes::default();
-        for (value, &count) in values.iter_mut().zip(&*counts) {
-            let tabulated = self.table.get(count as usize).copied();
-            *value = tabulated.unwrap_or_else(|| self.compute(count as f64));
-        }
-        i64x8::simd_from(simd, values)
+        (Lanes::default(), u64::MAX >> (64 - counts.len()))
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
-    /// Looks up eight counts in a table of 32, which a gather does several times slower.
-    #[inline(always)]
-    fn permute(simd: Avx512, table: &[i64], counts: Lanes<u64>) -> Lanes<i64> {
+    /// Looks counts up in a table held in four registers, several times faster than a gather.
+    fn permute(simd: Avx512, table: &[i64], counts: &[Lanes<u64>]) -> (Lanes<i64>, u64) {
         use std::arch::x86_64::*;
-        let part = |k: usize| i64x8::from_slice(simd, &table[8 * k..][..8]).into();
-        let counts = u64x8::simd_from(simd, counts).into();
-        let low = _mm512_permutex2var_epi64(part(0), counts, part(1));
-        let high = _mm512_permutex2var_epi64(part(2), counts, part(3));
-        let is_high = _mm512_test_epi64_mask(counts, _mm512_set1_epi64(16));
-        *i64x8::simd_from(simd, _mm512_mask_blend_epi64(is_high, low, high))
+        let part = |k: usize| fearless_simd::i64x8::from_slice(simd, &table[8 * k..][..8]).into();
+        let parts: [__m512i; 4] = [part(0), part(1), part(2), part(3)];
+        let (mut sum, mut left) = (_mm512_setzero_si512(), 0);
+        for &counts in counts.iter().rev() {
+            let counts = u64x8::simd_from(simd, counts).into();
+            let low = _mm512_permutex2var_epi64(parts[0], counts, parts[1]);
+            let high = _mm512_permutex2var_epi64(parts[2], counts, parts[3]);
+            let is_high = _mm512_test_epi64_mask(counts, _mm512_set1_epi64(16));
+            let is_large = _mm512_test_epi64_mask(counts, _mm512_set1_epi64(!31)) != 0;
+            let values = _mm512_mask_blend_epi64(is_high, low, high);
+            sum = _mm512_mask_add_epi64(sum, u8::from(is_large).wrapping_sub(1), sum, values);
+            left = 2 * left + u64::from(is_large);
+        }
+        (*fearless_simd::i64x8::simd_from(simd, sum), left)
     }
 );
 
-/// Sums n log2 n over `counts`, laid out as strata of `width` rows of `levels` counts, and over
-/// each stratum's column sums. `margin` sees those sums, with their stratum.
-#[inline]
-pub(crate) fn sums(
+/// Sums each stratum of `counts`, which has `width` rows of `levels` counts, into a row of `margins`.
+pub(crate) fn margins(
     level: Level,
-    nlogn: &NLogN,
     counts: &[Lanes<u64>],
     (width, levels): (usize, usize),
-    mut margin: impl FnMut(usize, Lanes<u64>),
-) -> (Lanes<i64>, Lanes<i64>) {
+    margins: &mut [Lanes<u64>],
+) {
     dispatch!(level, simd => {
-        let (mut cells, mut margins) = (i64x8::splat(simd, 0), i64x8::splat(simd, 0));
-        for (stratum, counts) in counts.chunks_exact(width * levels).enumerate() {
-            for x in 0..levels {
+        for (counts, margins) in counts.chunks(width * levels).zip(margins.chunks_mut(levels)) {
+            for (x, margin) in margins.iter_mut().enumerate() {
                 let mut total = u64x8::splat(simd, 0);
                 for row in 0..width {
-                    let count = u64x8::simd_from(simd, counts[row * levels + x]);
-                    total += count;
-                    cells += nlogn.of_lanes(simd, count);
+                    total += u64x8::simd_from(simd, counts[row * levels + x]);
                 }
-                margins += nlogn.of_lanes(simd, total);
-                margin(stratum, *total);
+                *margin = *total;
             }
         }
-        (*cells, *margins)
-    })
+    });
 }

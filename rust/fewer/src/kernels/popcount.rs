@@ -1,6 +1,6 @@
 //! Counts the rows that two bit planes have in common, for every pair of planes of two columns.
 //!
-//! Both kernels add to `counts[b * step + a]`, for plane `a` of a column and `b` of the pivot.
+//! Both kernels add to a [`Tally`].
 
 use std::ops::Range;
 
@@ -24,11 +24,26 @@ impl<'a> Planes<'a> {
     }
 }
 
-/// A stretch of words to count over, and where its counts start.
+/// A stretch of words to count over, and the class that its counts go to.
 #[derive(Clone)]
 pub(crate) struct Stretch {
     pub words: Range<usize>,
-    pub offset: usize,
+    pub class: usize,
+}
+
+/// Counts by the pivot's plane, the class and the column's level. Plane `a` is level `a + 1`.
+pub(crate) struct Tally<'a> {
+    pub counts: &'a mut [Lanes<u64>],
+    pub classes: usize,
+    pub levels: usize,
+}
+
+impl Tally<'_> {
+    /// The counts from plane `a` of the column on.
+    #[inline(always)]
+    fn from(&mut self, b: usize, class: usize, a: usize) -> &mut [Lanes<u64>] {
+        &mut self.counts[(b * self.classes + class) * self.levels + a + 1..]
+    }
 }
 
 /// For long stretches, each a multiple of [`LANES`] words: vectors run along the rows of one
@@ -38,22 +53,20 @@ pub(crate) fn along_rows(
     (column, upcoming): (Planes, &[u64]),
     pivot: Planes,
     stretches: &[Stretch],
-    (counts, step, lane): (&mut [Lanes<u64>], usize, usize),
+    (tally, lane): (&mut Tally, usize),
 ) {
     let mut upcoming = upcoming.iter().step_by(LANES);
     dispatch!(level, simd => {
         for stretch in stretches {
             for a in pieces(column.count, 3) {
                 for b in pieces(pivot.count, 5) {
-                    let counts = &mut counts[stretch.offset + b.start * step + a.start..];
                     with_const!(A = a.len(), in [1 2 3], with_const!(B = b.len(), in [1 2 3 4 5], {
                         let xs = std::array::from_fn(|i| &column.plane(a.start + i)[stretch.words.clone()]);
                         let ys = std::array::from_fn(|i| &pivot.plane(b.start + i)[stretch.words.clone()]);
                         let sums = common::<_, A, B>(simd, xs, ys, &mut upcoming);
-                        for (b, sums) in sums.iter().enumerate() {
-                            for (a, sum) in sums.iter().enumerate() {
-                                counts[b * step + a][lane] += sum;
-                            }
+                        for (b, sums) in b.zip(sums) {
+                            let counts = tally.from(b, stretch.class, a.start);
+                            counts.iter_mut().zip(sums).for_each(|(count, sum)| count[lane] += sum);
                         }
                     }));
                 }
@@ -109,15 +122,13 @@ pub(crate) fn across_columns(
     columns: &[Lanes<u64>],
     pivot: Planes,
     stretches: &[Stretch],
-    (counts, step): (&mut [Lanes<u64>], usize),
+    tally: &mut Tally,
 ) {
     dispatch!(level, simd => {
         for a in pieces(columns.len() / pivot.words, 10) {
-            let columns = &columns[a.start * pivot.words..];
             with_const!(A = a.len(), in [1 2 3 4 5 6 7 8 9 10], {
                 for stretch in stretches {
-                    let counts = &mut counts[stretch.offset + a.start..];
-                    broadcast::<_, A>(simd, columns, pivot, &stretch.words, counts, step);
+                    broadcast::<_, A>(simd, columns, a.start, pivot, stretch, tally);
                 }
             });
         }
@@ -128,15 +139,15 @@ pub(crate) fn across_columns(
 fn broadcast<S: Simd, const A: usize>(
     simd: S,
     columns: &[Lanes<u64>],
+    first: usize,
     pivot: Planes,
-    words: &Range<usize>,
-    counts: &mut [Lanes<u64>],
-    step: usize,
+    Stretch { words, class }: &Stretch,
+    tally: &mut Tally,
 ) {
     let xs: [_; A] =
-        std::array::from_fn(|a| &columns[a * pivot.words + words.start..][..words.len()]);
+        std::array::from_fn(|a| &columns[(first + a) * pivot.words + words.start..][..words.len()]);
     for b in 0..pivot.count {
-        let counts = &mut counts[b * step..][..A];
+        let counts = &mut tally.from(b, *class, first)[..A];
         let mut sums = [u64x8::splat(simd, 0); A];
         for (sum, &count) in sums.iter_mut().zip(&*counts) {
             *sum = u64x8::simd_from(simd, count);
@@ -152,8 +163,8 @@ fn broadcast<S: Simd, const A: usize>(
     }
 }
 
-/// Fills in the first count of each row of `levels` counts, so that the row sums to its total.
-pub(crate) fn complete(level: Level, counts: &mut [Lanes<u64>], levels: usize, totals: &[f64]) {
+/// Fills in the counts of level 0, so that each key's counts sum to its total.
+pub(crate) fn complete(level: Level, Tally { counts, levels, .. }: Tally, totals: &[f64]) {
     dispatch!(level, simd => {
         for (row, &total) in counts.chunks_exact_mut(levels).zip(totals) {
             let mut rest = u64x8::splat(simd, total as i64 as u64);
@@ -166,14 +177,16 @@ pub(crate) fn complete(level: Level, counts: &mut [Lanes<u64>], levels: usize, t
 }
 
 /// Puts word `w` of `columns[lane]` in `words[w][lane]`, and 0 past a column's end.
-pub(crate) fn interleave(level: Level, columns: Lanes<&[u64]>, words: &mut [Lanes<u64>]) {
+pub(crate) fn interleave(level: Level, columns: &Lanes<&[u64]>, words: &mut [Lanes<u64>]) {
     dispatch!(level, simd => {
         let shortest = columns.iter().map(|column| column.len()).min().unwrap_or(0);
-        let (whole, rest) = words.split_at_mut(shortest / LANES * LANES);
-        for (k, words) in whole.chunks_exact_mut(LANES).enumerate() {
+        let shared = if shortest < LANES { 0 } else { shortest };
+        for start in (0..shared).step_by(LANES) {
+            // The last step overlaps the one before it.
+            let start = start.min(shared - LANES);
             let mut rows = [u64x8::splat(simd, 0); LANES];
             for (row, column) in rows.iter_mut().zip(columns) {
-                *row = u64x8::from_slice(simd, &column[k * LANES..][..LANES]);
+                *row = u64x8::from_slice(simd, &column[start..][..LANES]);
             }
             // Three perfect shuffles transpose eight rows of eight.
             for _ in 0..3 {
@@ -182,14 +195,14 @@ pub(crate) fn interleave(level: Level, columns: Lanes<&[u64]>, words: &mut [Lane
                     (rows[2 * i], rows[2 * i + 1]) = before[i].interleave(before[i + LANES / 2]);
                 }
             }
-            for (word, row) in words.iter_mut().zip(rows) {
+            for (word, row) in words[start..][..LANES].iter_mut().zip(rows) {
                 *word = *row;
             }
         }
-        for (word, at) in rest.iter_mut().zip(whole.len()..) {
-            for (word, column) in word.iter_mut().zip(columns) {
-                *word = *column.get(at).unwrap_or(&0);
-            }
+        let rest = &mut words[shared..];
+        rest.fill([0; LANES]);
+        for (lane, column) in columns.iter().enumerate() {
+            rest.iter_mut().zip(&column[shared..]).for_each(|(word, &bits)| word[lane] = bits);
         }
     });
 }

@@ -203,18 +203,20 @@ impl Reduce for Strata {
         sums
     }
 
-    fn grid(&self, grid: &Grid) -> Lanes<Sums> {
-        let shape = (self.width.unwrap_or(grid.counts.len() / grid.n_levels), grid.n_levels);
+    fn grid(&self, Grid { counts, n_levels, spare }: Grid) -> Lanes<Sums> {
+        let (level, width) = (kernels::level(), self.width.unwrap_or(counts.len() / n_levels));
+        let totals = &mut spare[..counts.len() / width];
+        entropy::margins(level, counts, (width, n_levels), totals);
+        let (cells, margins) = (self.nlogn.sum(level, counts), self.nlogn.sum(level, totals));
         let mut chance = Lanes::<i64>::default();
-        let (cells, margins) =
-            entropy::sums(kernels::level(), &self.nlogn, grid.counts, shape, |stratum, rows| {
-                if let Some(stratum) = self.strata.get(stratum) {
-                    chance
-                        .iter_mut()
-                        .zip(rows)
-                        .for_each(|(sum, rows)| *sum += self.chance(stratum, rows));
-                }
-            });
+        for (stratum, totals) in self.strata.iter().zip(totals.chunks(n_levels)) {
+            for rows in totals {
+                chance
+                    .iter_mut()
+                    .zip(rows)
+                    .for_each(|(sum, &rows)| *sum += self.chance(stratum, rows));
+            }
+        }
         std::array::from_fn(|lane| Sums {
             cells: cells[lane],
             margins: margins[lane],

@@ -112,6 +112,8 @@ impl Counter {
 pub struct Grid<'a> {
     pub(crate) counts: &'a [Lanes<u64>],
     pub(crate) n_levels: usize,
+    /// As much room again, for whoever reads the counts.
+    pub(crate) spare: &'a mut [Lanes<u64>],
 }
 
 impl Grid<'_> {
@@ -145,5 +147,5 @@ pub trait Reduce: Sync {
     /// One table.
     fn cells(&self, cells: &Cells) -> Sums;
     /// A table in each lane.
-    fn grid(&self, grid: &Grid) -> Lanes<Sums>;
+    fn grid(&self, grid: Grid) -> Lanes<Sums>;
 }

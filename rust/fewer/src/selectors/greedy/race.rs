@@ -18,12 +18,19 @@ pub(super) struct Race {
     terms: Vec<Terms>,
     /// The columns in the running, ascending.
     pub running: Vec<usize>,
+    runners_up: Vec<usize>,
 }
 
 impl Race {
     pub fn new(criterion: Criterion, is_lazy: bool, relevance: &[f64]) -> Self {
         let terms = relevance.iter().copied().map(Terms::new).collect();
-        Self { criterion, is_lazy: is_lazy && criterion.is_lazy(), terms, running: Vec::new() }
+        Self {
+            criterion,
+            is_lazy: is_lazy && criterion.is_lazy(),
+            terms,
+            running: Vec::new(),
+            runners_up: Vec::new(),
+        }
     }
 
     fn score(&self, column: usize, picks: usize) -> f64 {
@@ -51,25 +58,34 @@ impl Race {
         let mut best = f64::NEG_INFINITY;
         let mut finishers = Vec::new();
         if self.is_lazy && k > 0 {
-            // The likeliest few set a score that most others cannot reach, whatever their terms.
-            let mut batch = self.best_bounds(k);
-            self.catch_up(&mut batch, picks, &mut best, source)?;
-            let reachable = |race: &Self, column: usize, best: f64| {
-                Some((race.score(column, k), column)).filter(|(bound, _)| *bound >= tied_with(best))
-            };
-            let mut rivals: Vec<_> =
-                self.running.iter().filter_map(|&column| reachable(self, column, best)).collect();
+            // A few likely ones set a score that most others cannot reach, whatever their terms.
+            let mut likely = std::mem::take(&mut self.runners_up);
+            likely.retain(|column| self.running.binary_search(column).is_ok());
+            self.catch_up(likely, picks, &mut best, source)?;
+            let (mut rivals, floor) = (Vec::new(), tied_with(best));
+            for &column in &self.running {
+                let bound = self.score(column, k);
+                if bound >= floor {
+                    rivals.push((bound, column));
+                }
+            }
             let mut size = 4 * LANES;
             while !rivals.is_empty() {
-                batch = take_best(&mut rivals, size);
-                self.catch_up(&mut batch, picks, &mut best, source)?;
-                finishers.append(&mut batch);
-                rivals.retain(|&(bound, _)| bound >= tied_with(best));
-                size *= 8;
+                finishers.extend(self.catch_up(
+                    take_best(&mut rivals, size),
+                    picks,
+                    &mut best,
+                    source,
+                )?);
+                let floor = tied_with(best);
+                rivals.retain(|&(bound, _)| bound >= floor);
+                // If the best bounds have not thinned the field by now, the next will not either.
+                size = if size < 256 { 8 * size } else { usize::MAX };
             }
+            let scored = finishers.iter().take(1024).map(|&column| (self.score(column, k), column));
+            self.runners_up = take_best(&mut scored.collect(), 2 * LANES);
         } else {
-            finishers.clone_from(&self.running);
-            self.catch_up(&mut finishers, picks, &mut best, source)?;
+            finishers = self.catch_up(self.running.clone(), picks, &mut best, source)?;
         }
         let floor = tied_with(best);
         let winner = finishers.into_iter().filter(|&column| self.score(column, k) >= floor).min();
@@ -79,55 +95,43 @@ impl Race {
         }))
     }
 
-    /// The few candidates with the highest bounds, in one scan.
-    fn best_bounds(&self, picks: usize) -> Vec<usize> {
-        let (mut top, mut floor) = (Vec::new(), f64::NEG_INFINITY);
-        for &column in &self.running {
-            let bound = self.score(column, picks);
-            if bound > floor {
-                top.insert(top.partition_point(|&(other, _)| other >= bound), (bound, column));
-                floor = top.drain(top.len().min(LANES)..).next().map_or(floor, |(bound, _)| bound);
-            }
-        }
-        top.into_iter().map(|(_, column)| column).collect()
-    }
-
-    /// Adds the terms that `columns` lack, and raises `best`. A lazy race drops those of them that
-    /// fall out of reach on the way.
+    /// Adds the terms that `columns` lack, raises `best`, and returns them. A lazy race leaves
+    /// behind those that fall out of reach on the way.
     fn catch_up(
         &mut self,
-        columns: &mut Vec<usize>,
+        columns: Vec<usize>,
         picks: &[usize],
         best: &mut f64,
         source: &mut dyn TermSource,
-    ) -> Result<()> {
-        let k = picks.len();
-        let first = columns.iter().map(|&column| self.terms[column].seen).min().unwrap_or(k);
-        for (seen, &pick) in picks.iter().enumerate().skip(first) {
-            let due: Vec<usize> =
-                columns.iter().copied().filter(|&column| self.terms[column].seen == seen).collect();
+    ) -> Result<Vec<usize>> {
+        let (k, floor) = (picks.len(), tied_with(*best));
+        let mut by_seen = vec![Vec::new(); k + 1];
+        columns.into_iter().for_each(|column| by_seen[self.terms[column].seen].push(column));
+        for (seen, &pick) in picks.iter().enumerate() {
+            let due = std::mem::take(&mut by_seen[seen]);
             if due.is_empty() {
                 continue;
             }
             for (&column, term) in due.iter().zip(source.terms(&due, pick, self)?) {
                 self.terms[column].add(term);
-            }
-            if self.is_lazy {
-                columns.retain(|&column| self.score(column, k) >= tied_with(*best));
+                if !self.is_lazy || self.score(column, k) >= floor {
+                    by_seen[seen + 1].push(column);
+                }
             }
         }
-        *best = columns.iter().map(|&column| self.score(column, k)).fold(*best, f64::max);
-        Ok(())
+        let done = by_seen.swap_remove(k);
+        *best = done.iter().map(|&column| self.score(column, k)).fold(*best, f64::max);
+        Ok(done)
     }
 }
 
-/// Removes the `count` highest from `scored`, and returns their columns.
+/// Removes the `count` highest from `scored`, with any that equal them, and returns their columns.
 fn take_best(scored: &mut Vec<(f64, usize)>, count: usize) -> Vec<usize> {
-    let rest = scored.len().saturating_sub(count);
-    if rest > 0 {
-        scored.select_nth_unstable_by(rest, |a, b| a.0.total_cmp(&b.0));
+    if scored.len() <= count {
+        return scored.drain(..).map(|(_, column)| column).collect();
     }
-    let mut columns: Vec<usize> = scored.drain(rest..).map(|(_, column)| column).collect();
-    columns.sort_unstable();
-    columns
+    // The rest keep their order, which is that of the columns in memory.
+    let mut scores: Vec<f64> = scored.iter().map(|(score, _)| *score).collect();
+    let lowest = *scores.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1;
+    scored.extract_if(.., |(score, _)| *score >= lowest).map(|(_, column)| column).collect()
 }

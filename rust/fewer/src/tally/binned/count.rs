@@ -3,7 +3,7 @@
 use super::pivot::Pivot;
 use super::{Binned, Block, Column, Store};
 use crate::context::concat;
-use crate::kernels::popcount::{self, Planes, Stretch};
+use crate::kernels::popcount::{self, Planes, Stretch, Tally};
 use crate::kernels::{self, LANES, Lanes};
 use crate::memory::Buffer;
 use crate::tally::cells::Counter;
@@ -15,7 +15,7 @@ const GRID_CELLS: usize = 1 << 17;
 
 impl Counts for Binned {
     fn tables(&self, columns: &[usize], by: By, context: &Context) -> Result<Vec<Cells>> {
-        let from_grid = |grid: &Grid| std::array::from_fn(|lane| grid.cells(lane));
+        let from_grid = |grid: Grid| std::array::from_fn(|lane| grid.cells(lane));
         self.count(columns, by, context, from_grid, |cells| cells)
     }
 
@@ -42,6 +42,8 @@ struct Scratch {
 struct Plan<'a> {
     binned: &'a Binned,
     pivot: &'a Pivot,
+    /// For each block.
+    stretches: Vec<Vec<Stretch>>,
 }
 
 impl Binned {
@@ -50,12 +52,13 @@ impl Binned {
         columns: &[usize],
         by: By,
         context: &Context,
-        from_grid: impl Fn(&Grid) -> Lanes<T> + Sync,
+        from_grid: impl Fn(Grid) -> Lanes<T> + Sync,
         from_cells: impl Fn(Cells) -> T + Sync,
     ) -> Result<Vec<T>> {
         let Some(&first) = columns.first() else { return Ok(Vec::new()) };
         let pivot = self.pivot(by)?;
-        let plan = Plan { binned: self, pivot: &pivot };
+        let stretches = self.blocks.iter().map(|block| block.stretches(pivot.classes)).collect();
+        let plan = Plan { binned: self, pivot: &pivot, stretches };
         let cost = plan.cost(self.columns[first]);
         let size = (50_000 / cost).max(1);
         let size = if size >= LANES / 2 || columns.len() >= 64 {
@@ -76,7 +79,7 @@ impl Binned {
                     }
                     let any = lanes.iter().any(Option::is_some);
                     let gridded = if any {
-                        from_grid(&plan.grid(&lanes, scratch)?)
+                        from_grid(plan.grid(&lanes, scratch)?)
                     } else {
                         Default::default()
                     };
@@ -91,6 +94,18 @@ impl Binned {
             },
         )?;
         Ok(concat(results))
+    }
+}
+
+impl Block {
+    fn stretches(&self, classes: usize) -> Vec<Stretch> {
+        if classes == 1 {
+            return vec![Stretch { words: 0..self.words, class: 0 }];
+        }
+        self.runs
+            .iter()
+            .map(|run| Stretch { words: run.words.clone(), class: run.class as usize })
+            .collect()
     }
 }
 
@@ -127,22 +142,24 @@ impl Plan<'_> {
         let columns =
             || lanes.iter().enumerate().filter_map(|(lane, column)| Some((lane, (*column)?)));
         let n_levels = columns().map(|(_, column)| column.n_levels as usize).max().unwrap_or(1);
-        let counts = scratch.counts.scratch(n_levels * self.pivot.totals.len())?;
+        let size = n_levels * self.pivot.totals.len();
+        let (counts, spare) = scratch.counts.scratch(2 * size)?.split_at_mut(size);
         counts.fill([0; LANES]);
+        let mut tally = Tally { counts, classes: self.pivot.classes, levels: n_levels };
         for (b, block) in self.binned.blocks.iter().enumerate().filter(|_| n_levels > 1) {
             if block.entries.is_empty() {
-                self.count_planes(b, lanes, (counts, n_levels), &mut scratch.words)?;
+                self.count_planes(b, lanes, &mut tally, &mut scratch.words)?;
                 continue;
             }
             let keys = &self.pivot.keys(self.binned)?[b][..];
             for (lane, column) in columns() {
                 for &(at, level) in &block.entries[column.index] {
-                    counts[keys[at as usize] as usize * n_levels + level as usize][lane] += 1;
+                    tally.counts[keys[at as usize] as usize * n_levels + level as usize][lane] += 1;
                 }
             }
         }
-        popcount::complete(kernels::level(), counts, n_levels, &self.pivot.totals);
-        Ok(Grid { counts, n_levels })
+        popcount::complete(kernels::level(), tally, &self.pivot.totals);
+        Ok(Grid { counts, n_levels, spare })
     }
 
     /// Adds the counts of block `b` at every level but the first.
@@ -150,7 +167,7 @@ impl Plan<'_> {
         &self,
         b: usize,
         lanes: &Lanes<Option<Column>>,
-        (counts, n_levels): (&mut [Lanes<u64>], usize),
+        tally: &mut Tally,
         words: &mut Buffer<Lanes<u64>>,
     ) -> Result<()> {
         let (block, level) = (&self.binned.blocks[b], kernels::level());
@@ -159,44 +176,25 @@ impl Plan<'_> {
             words: block.words,
             count: self.pivot.n_levels(),
         };
-        let stretches = self.stretches(block, n_levels);
-        let step = self.pivot.classes * n_levels;
-        let planes = lanes.map(|column| column.map(|column| block.planes(column)));
+        let stretches = &self.stretches[b];
+        let mut bits: Lanes<&[u64]> = [&[]; LANES];
+        for (bits, column) in bits.iter_mut().zip(lanes) {
+            *bits = column.map_or(&[], |column| block.planes(column).bits);
+        }
         if stretches.iter().all(|stretch| stretch.words.len().is_multiple_of(LANES)) {
-            for (lane, column) in planes.iter().enumerate() {
-                let upcoming =
-                    planes.get(lane + 1).copied().flatten().map_or(&[][..], |next| next.bits);
+            for (lane, column) in lanes.iter().enumerate() {
                 if let Some(column) = column {
-                    popcount::along_rows(
-                        level,
-                        (*column, upcoming),
-                        pivot,
-                        &stretches,
-                        (counts, step, lane),
-                    );
+                    let planes =
+                        (block.planes(*column), bits.get(lane + 1).copied().unwrap_or_default());
+                    popcount::along_rows(level, planes, pivot, stretches, (tally, lane));
                 }
             }
         } else {
-            let words = words.scratch((n_levels - 1) * block.words)?;
-            popcount::interleave(
-                level,
-                planes.map(|planes| planes.map_or(&[][..], |planes| planes.bits)),
-                words,
-            );
-            popcount::across_columns(level, words, pivot, &stretches, (counts, step));
+            let words = words.scratch((tally.levels - 1) * block.words)?;
+            popcount::interleave(level, &bits, words);
+            popcount::across_columns(level, words, pivot, stretches, tally);
         }
         Ok(())
-    }
-
-    fn stretches(&self, block: &Block, n_levels: usize) -> Vec<Stretch> {
-        if self.pivot.classes == 1 {
-            return vec![Stretch { words: 0..block.words, offset: 1 }];
-        }
-        let of_run = |run: &super::Run| Stretch {
-            words: run.words.clone(),
-            offset: run.class as usize * n_levels + 1,
-        };
-        block.runs.iter().map(of_run).collect()
     }
 
     fn cells(
@@ -204,7 +202,7 @@ impl Plan<'_> {
         column: Column,
         Scratch { levels, counter, .. }: &mut Scratch,
     ) -> Result<Cells> {
-        let Self { binned, pivot } = self;
+        let Self { binned, pivot, .. } = self;
         let stored =
             binned.blocks[0].entries.get(column.index).filter(|_| column.store == Store::Entries);
         counter.start(
