@@ -31,7 +31,9 @@ read <- if (a[4] == "int8") function(j) readBin(file, "integer", n, size = 1) el
 X <- list2DF(setNames(lapply(seq_len(p), read), paste0("x", seq_len(p))))
 for (name in a[-(1:6)]) {
   method <- getExportedValue("praznik", name)
-  fit <- function() system.time(method(X, y, as.integer(a[5]), threads = as.integer(a[6])))[[3]]
+  picks <- if (name == "miScores") list() else list(k = as.integer(a[5]))
+  call <- function(...) method(X, y, ..., threads = as.integer(a[6]))
+  fit <- function() system.time(do.call(call, picks))[[3]]
   cat(median(replicate(3, fit())), "\\n")
 }
 """
@@ -96,8 +98,8 @@ def fcq():
         X, y = data(shape)
         frame, target = pl.DataFrame(X), pl.Series("y", y)
         selector = fewer.MRMR(PICKS, method="FCQ", n_jobs=THREADS)
-        peer = seconds(lambda: mrmr(frame, target, PICKS, "classification"), 3, 9)  # noqa: B023
-        ours = [seconds(lambda: selector.fit(table, y)) for table in (frame, X)]  # noqa: B023
+        peer = seconds(lambda: mrmr(frame, target, PICKS, "classification"), 3, 9)
+        ours = [seconds(lambda: selector.fit(table, y)) for table in (frame, X)]
         row("{:,} x {:,}".format(*shape), peer, ours[0], peer / ours[0], ours[1], peer / ours[1])
 
 

@@ -10,7 +10,17 @@ import naive
 from tables import CRITERIA, discrete, greedy, signal
 
 GENES = ["test_colon_s3.csv", "test_lung_s3.csv", "test_leukemia_s3.csv", "test_lymphoma_s3.csv"]
-WEKA = ["iris", "diabetes", "glass", "ionosphere", "sonar", "bupa", "credit-g", "molecular-promotor-gene", "splice"]
+WEKA = [
+    "iris",
+    "diabetes",
+    "glass",
+    "ionosphere",
+    "sonar",
+    "bupa",
+    "credit-g",
+    "molecular-promotor-gene",
+    "splice",
+]
 
 
 def path_scores(selector):

@@ -1,6 +1,6 @@
 //! The filters.
 
-use fewer::{Criterion, Size};
+use fewer::{Criterion, Score, Size};
 use pyo3::prelude::*;
 
 use crate::bins::binning;
@@ -53,7 +53,22 @@ fn fcbf(data: Data, delta: f64, options: Options, job: Job) -> PyResult<Plain> {
     data.run(&job, |data, context| fewer::fcbf(data, delta, &options, context)).map(Plain)
 }
 
+#[pyfunction]
+fn rank(
+    data: Data,
+    criterion: &str,
+    threshold: Option<f64>,
+    options: Options,
+    job: Job,
+) -> PyResult<Plain> {
+    let (score, options) = (named(criterion, Score::NAMES)?, options.native()?);
+    data.run(&job, |data, context| fewer::rank(data, score, threshold, &options, context))
+        .map(Plain)
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("CRITERIA", Score::NAMES.iter().map(|(name, _)| *name).collect::<Vec<_>>())?;
+    module.add_function(wrap_pyfunction!(rank, module)?)?;
     module.add_function(wrap_pyfunction!(greedy, module)?)?;
     module.add_function(wrap_pyfunction!(fcbf, module)?)
 }

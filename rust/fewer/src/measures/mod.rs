@@ -1,8 +1,10 @@
 //! What tallies say: information, chance, tests and scores of moments.
 
 mod chance;
+pub(crate) mod euclidean;
 pub(crate) mod groups;
 pub mod info;
 pub(crate) mod information;
 pub(crate) mod numeric;
+pub(crate) mod scores;
 pub(crate) mod significance;

@@ -6,7 +6,9 @@ mod greedy;
 mod ledger;
 mod numbers;
 mod options;
+mod ranker;
 
 pub use fcbf::fcbf;
 pub use greedy::{Criterion, greedy};
 pub use options::Options;
+pub use ranker::{Score, rank};

@@ -1,0 +1,240 @@
+//! Ranks columns by a score of each on its own.
+
+use super::Options;
+use super::evidence::{Evidence, Testing};
+use super::ledger::{Ledger, by_score, guards};
+use super::numbers::Numbers;
+use crate::error::ensure;
+use crate::measures::euclidean::mean_distances;
+use crate::measures::information::{Association, ratio};
+use crate::measures::numeric::Summary;
+use crate::measures::scores::{self, ChiSquared, Pair, over_pairs};
+use crate::measures::significance::{discoveries, map_tables};
+use crate::table::not_numbers;
+use crate::tally::moments::unit_scale;
+use crate::tally::survey::Survey;
+use crate::tally::{Profile, Source, TargetOutline};
+use crate::{Binning, Context, Error, Reason, Result, Selection, Size};
+
+/// A score of one column. Higher is better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Score {
+    /// I(X;Y) on bins, in bits.
+    InformationGain,
+    /// I(X;Y) / H(X).
+    GainRatio,
+    /// 2 I(X;Y) / (H(X) + H(Y)).
+    SymmetricUncertainty,
+    /// I(X;Y) / H(Y).
+    EntropicRelevance,
+    /// Pearson's statistic of the table of bins by classes. Columns rank by its p-value.
+    Chi2,
+    /// The absolute correlation; for more than two classes, the correlation ratio.
+    Pearson,
+    /// The F statistic of the analysis of variance, or of the regression.
+    FTest,
+    /// The spread between the classes over that within them.
+    Fisher,
+    /// Welch's absolute t. Like the next two, a mean over pairs of classes, weighted by priors.
+    TTest,
+    /// The Bhattacharyya distance between the classes' Gaussians.
+    Bhattacharyya,
+    /// The symmetric Kullback-Leibler divergence between the classes' Gaussians.
+    KlDivergence,
+    /// The mean Euclidean distance to the other columns. It needs no target.
+    Euclidean,
+}
+
+impl Score {
+    /// Every score, with its name in messages and in Python.
+    pub const NAMES: &[(&str, Self)] = &[
+        ("information_gain", Self::InformationGain),
+        ("gain_ratio", Self::GainRatio),
+        ("symmetric_uncertainty", Self::SymmetricUncertainty),
+        ("entropic_relevance", Self::EntropicRelevance),
+        ("chi2", Self::Chi2),
+        ("pearson", Self::Pearson),
+        ("f_test", Self::FTest),
+        ("fisher", Self::Fisher),
+        ("t_test", Self::TTest),
+        ("bhattacharyya", Self::Bhattacharyya),
+        ("kl_divergence", Self::KlDivergence),
+        ("euclidean", Self::Euclidean),
+    ];
+
+    fn name(self) -> &'static str {
+        Self::NAMES.iter().find(|(_, score)| *score == self).map_or("", |(name, _)| name)
+    }
+}
+
+/// Keeps the columns with the highest scores.
+///
+/// [`Size::Auto`] keeps those that beat chance at the false-discovery rate, or half of them for a
+/// score without a target. With a `threshold`, it keeps those that score at least that much, and
+/// a fixed size keeps no others either.
+///
+/// ```
+/// use fewer::ndarray::array;
+/// use fewer::{Context, Dataset, Options, Score, Table, Target};
+///
+/// let x = array![[5.0, 1.0], [1.0, 2.0], [4.0, 3.0], [2.0, 4.0]];
+/// let data = Dataset::new(Table::new(x.view())?, Target::Numbers(vec![1.0, 3.0, 2.0, 4.0]))?;
+/// let selection = fewer::rank(&data, Score::FTest, None, &Options::count(2), &Context::default())?;
+/// assert!((selection.scores.unwrap()[1] - 3.556).abs() < 1e-3);
+/// # Ok::<(), fewer::Error>(())
+/// ```
+pub fn rank(
+    source: &dyn Source,
+    score: Score,
+    threshold: Option<f64>,
+    options: &Options,
+    context: &Context,
+) -> Result<Selection> {
+    ensure!(threshold.is_none_or(|threshold| !threshold.is_nan()), "the threshold is NaN");
+    let scorer = Scorer { source, score, options, context };
+    let of_pairs =
+        |score| move |summary: &Summary| (over_pairs(summary, score), summary.f_test().pvalue());
+    let with_f = |score: fn(&Summary) -> f64| {
+        move |summary: &Summary| (score(summary), summary.f_test().pvalue())
+    };
+    let ranking = match score {
+        Score::InformationGain => scorer.of_bins(Association::bits),
+        Score::GainRatio => scorer.of_bins(|x| ratio(x.bits(), x.entropy)),
+        Score::SymmetricUncertainty => scorer.of_bins(Association::symmetric_uncertainty),
+        Score::EntropicRelevance => scorer.of_bins(|x| ratio(x.bits(), x.other_entropy())),
+        Score::Chi2 => scorer.chi_squared(),
+        Score::Pearson => scorer.of_moments(with_f(scores::correlation)),
+        Score::FTest => scorer.of_moments(with_f(|summary| summary.f_test().statistic())),
+        Score::Fisher => scorer.of_classes(with_f(scores::fisher)),
+        Score::TTest => scorer.of_classes(|summary| {
+            (over_pairs(summary, Pair::welch), scores::welch_pvalue(summary))
+        }),
+        Score::Bhattacharyya => scorer.of_classes(of_pairs(Pair::bhattacharyya)),
+        Score::KlDivergence => scorer.of_classes(of_pairs(Pair::divergence)),
+        Score::Euclidean => scorer.euclidean(),
+    }?;
+    ranking.cut(threshold, options)
+}
+
+/// Scored columns, with those that "auto" would not keep set aside.
+struct Ranking<'a> {
+    ledger: Ledger<'a>,
+    pvalues: Option<Vec<f64>>,
+    /// What to order by, if not the scores.
+    order: Option<Vec<f64>>,
+}
+
+impl Ranking<'_> {
+    fn cut(self, threshold: Option<f64>, options: &Options) -> Result<Selection> {
+        let Self { mut ledger, pvalues, order } = self;
+        let scores = ledger.scores().to_vec();
+        let mut columns = match (threshold, options.size) {
+            (None, Size::Auto) => ledger.contenders(),
+            _ => ledger.candidates(),
+        };
+        columns.retain(|&column| threshold.is_none_or(|threshold| scores[column] >= threshold));
+        let untested = pvalues.is_none() && threshold.is_none() && options.size == Size::Auto;
+        let most = if untested { (scores.len() / 2).max(1) } else { usize::MAX };
+        let order = by_score(columns, order.as_ref().unwrap_or(&scores));
+        ledger.pick_while(&order, |ledger| !ledger.is_full() && ledger.picks().len() < most)?;
+        ledger.fill_floor(pvalues.as_deref())?;
+        ledger.finish(pvalues)
+    }
+}
+
+struct Scorer<'a> {
+    source: &'a dyn Source,
+    score: Score,
+    options: &'a Options,
+    context: &'a Context<'a>,
+}
+
+impl<'a> Scorer<'a> {
+    fn evidence(&self, testing: Testing) -> Result<Evidence<'a>> {
+        Evidence::gather(self.source, self.options, Binning::Quantile, testing, self.context)
+    }
+
+    fn of_bins(&self, score: fn(&Association) -> f64) -> Result<Ranking<'a>> {
+        let evidence = self.evidence(Testing::Beside)?;
+        let ledger = evidence.ledger(self.source, self.options, score, self.context);
+        Ok(Ranking { ledger, pvalues: evidence.pvalues(), order: None })
+    }
+
+    /// The statistic's own p-value misleads where expected counts are small, so outside the
+    /// textbook the gate is the test that holds there, and columns that pass it rank first.
+    fn chi_squared(&self) -> Result<Ranking<'a>> {
+        let Self { source, options, context, .. } = *self;
+        let evidence = self.evidence(Testing::Beside)?;
+        let all: Vec<usize> = (0..evidence.guards.len()).collect();
+        let test = |classes: &mut Vec<f64>, table: &_| {
+            let test = ChiSquared::of(table, classes);
+            (test.statistic, (test.pvalue(), test.surprise()))
+        };
+        let tests = map_tables(evidence.information.counts(), &all, context, Vec::new, test)?;
+        let (statistics, (pvalues, mut order)): (Vec<f64>, (Vec<f64>, Vec<f64>)) =
+            tests.into_iter().unzip();
+        let mut ledger = Ledger::new(source, options, evidence.guards, statistics, context);
+        let passed = match evidence.tests {
+            Some(tests) if !options.textbook || options.binning == Some(Binning::Mdl) => {
+                tests.passed
+            }
+            _ => discoveries(&pvalues, &ledger.candidates(), options.alpha),
+        };
+        ledger.gate(&passed);
+        for (key, _) in
+            order.iter_mut().zip(passed).filter(|(_, passed)| !passed && !options.textbook)
+        {
+            *key = -1.0 / (1.0 + *key);
+        }
+        Ok(Ranking { ledger, pvalues: Some(pvalues), order: Some(order) })
+    }
+
+    fn of_moments(&self, score: impl Fn(&Summary) -> (f64, f64) + Sync) -> Result<Ranking<'a>> {
+        let Self { source, options, context, .. } = *self;
+        let numbers =
+            Numbers::gather(source, options, (self.score.name(), "information_gain"), context)?;
+        let (ledger, pvalues) = numbers.ledger(source, options, score, context)?;
+        Ok(Ranking { ledger, pvalues: Some(pvalues), order: None })
+    }
+
+    fn of_classes(&self, score: impl Fn(&Summary) -> (f64, f64) + Sync) -> Result<Ranking<'a>> {
+        ensure!(
+            !matches!(self.source.outline().target, TargetOutline::Numbers(_)),
+            "{} compares classes, and the target is numbers; use f_test or pearson",
+            self.score.name()
+        );
+        self.of_moments(score)
+    }
+
+    fn euclidean(&self) -> Result<Ranking<'a>> {
+        let Self { source, options, context, .. } = *self;
+        let data = source
+            .in_memory()
+            .ok_or_else(|| Error::Invalid("euclidean needs all rows in memory".into()))?;
+        options.check(&source.outline())?;
+        let survey = Survey::of_all(source, &options.exclude, context)?;
+        let guards = guards(&survey, options, |column| survey.profiles[column].is_constant());
+        let is_used = |&column: &usize| match guards[column] {
+            Some(Reason::Constant) => !survey.outline.categorical[column],
+            guard => matches!(guard, None | Some(Reason::Included)),
+        };
+        let columns: Vec<usize> = (0..guards.len()).filter(is_used).collect();
+        if let Some(&column) = columns.iter().find(|&&column| survey.outline.categorical[column]) {
+            return Err(not_numbers(column, "euclidean", "LaplacianScore"));
+        }
+        let mut range = Profile::EMPTY;
+        columns.iter().for_each(|&column| range.merge(survey.profiles[column]));
+        let mut scores = vec![0.0; guards.len()];
+        for (&column, score) in
+            columns.iter().zip(mean_distances(data, &columns, unit_scale(&range), context)?)
+        {
+            scores[column] = score;
+        }
+        Ok(Ranking {
+            ledger: Ledger::new(source, options, guards, scores, context),
+            pvalues: None,
+            order: None,
+        })
+    }
+}
