@@ -9,6 +9,11 @@ mod selection;
 
 use pyo3::prelude::*;
 
+/// Wide tables mean many small allocations and repeated mid-sized ones, which the system's
+/// allocator serves with page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The kernels in use: "avx512", "avx2" or "portable".
 #[pyfunction]
 fn simd_level() -> &'static str {

@@ -91,9 +91,11 @@ pub(crate) fn between(low: f64, high: f64) -> f64 {
 pub(crate) fn uniform(min: f64, max: f64, bins: usize) -> Vec<f64> {
     // Halving is exact, and keeps the width finite near the limits of a float.
     let factor = if (max - min).is_finite() { 1.0 } else { 2.0 };
-    let width = (max / factor - min / factor) / bins as f64;
-    let edge = |k: usize| (min / factor + width * k as f64) * factor;
-    let mut cuts: Vec<f64> = (1..bins).map(|k| edge(k).next_down().max(min)).collect();
+    let start = min / factor;
+    let width = (max / factor - start) / bins as f64;
+    let cut = |k: u32| ((start + width * f64::from(k)) * factor).next_down();
+    let mut cuts: Vec<f64> =
+        (1..bins as u32).map(cut).map(|cut| if cut < min { min } else { cut }).collect();
     cuts.dedup();
     cuts.retain(|&cut| cut < max);
     cuts

@@ -3,10 +3,10 @@
 use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 
-use super::{Level, prefetch};
+use super::{LANES, Lanes, Level, prefetch};
 
 /// Rows of a row-major matrix are asked for this many bytes ahead, since they may come in any order.
-const AHEAD: usize = 4096;
+const AHEAD: usize = 8192;
 
 /// Writes `matrix[rows[i], j]` to `tile[i * stride + j]`.
 pub(crate) fn gather<T: Copy>(
@@ -42,13 +42,37 @@ fn by_rows<T: Copy>(
         let view = matrix.index_axis_move(ndarray::Axis(0), row as usize);
         view.to_slice().expect("rows are contiguous")
     };
-    let ahead = AHEAD.div_ceil((matrix.ncols() * size_of::<T>()).max(128));
+    let ahead = AHEAD.div_ceil((matrix.ncols() * size_of::<T>()).max(256));
     for (i, out) in tile.chunks_mut(stride).take(rows.len()).enumerate() {
         if let Some(&next) = rows.get(i + ahead) {
-            row(next).iter().step_by(64 / size_of::<T>()).for_each(prefetch);
+            row(next).iter().step_by(64 / size_of::<T>()).for_each(|value| prefetch(value));
         }
         for (out, &value) in out.iter_mut().zip(row(rows[i])) {
             *out = widen(value);
         }
     }
+}
+
+/// Writes `columns[j][rows[i]]` to `tile[i * stride + j]`. The columns are equally long.
+pub(crate) fn gather_lanes<T: Copy>(
+    level: Level,
+    columns: Lanes<&[T]>,
+    widen: impl Fn(T) -> f64,
+    rows: &[u32],
+    tile: &mut [f64],
+    stride: usize,
+) {
+    dispatch!(level, _ => {
+        let len = columns[0].len();
+        let columns: Lanes<&[T]> = std::array::from_fn(|j| &columns[j][..len]);
+        for (out, &row) in tile.chunks_mut(stride).zip(rows) {
+            let row = row as usize;
+            let values: Lanes<T> = std::array::from_fn(|j| columns[j][row]);
+            for (out, value) in out[..LANES].iter_mut().zip(values) {
+                *out = widen(value);
+            }
+            // One column after another, so that each is asked for about once a cache line.
+            prefetch(columns[row % LANES].as_ptr().wrapping_add(row + 1024 / size_of::<T>()));
+        }
+    });
 }

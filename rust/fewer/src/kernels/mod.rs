@@ -21,6 +21,26 @@ pub(crate) const LANES: usize = 8;
 /// One value for each of [`LANES`] columns.
 pub(crate) type Lanes<T> = [T; LANES];
 
+/// Rows of `f64` that lie anywhere in a slice: in the caller's own matrix, or in a copied tile.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a> {
+    pub values: &'a [f64],
+    pub starts: &'a [usize],
+}
+
+impl Rows<'_> {
+    /// Each row's values in one group of [`LANES`] columns.
+    #[inline(always)]
+    fn group(&self, group: usize) -> impl Iterator<Item = Lanes<f64>> {
+        let values = &self.values[group * LANES..];
+        self.starts.iter().map(move |&start| {
+            // There are more rows at once than the hardware follows by itself.
+            prefetch(values.as_ptr().wrapping_add(start + 4 * LANES));
+            *values[start..].first_chunk().expect("rows are padded to whole groups")
+        })
+    }
+}
+
 /// Splits `0..len` into the fewest ranges of at most `most`, of nearly equal lengths.
 #[inline(always)]
 fn pieces(len: usize, most: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
@@ -79,15 +99,15 @@ pub fn simd_level() -> &'static str {
     chosen().0
 }
 
-/// Asks for the cache line of `value` ahead of its use.
+/// Asks for the cache line of `value` ahead of its use. Any address will do.
 #[inline(always)]
-pub(crate) fn prefetch<T>(value: &T) {
+pub(crate) fn prefetch<T>(value: *const T) {
     #[cfg(target_arch = "x86_64")]
     #[allow(unsafe_code)]
     // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 CPU has SSE.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        _mm_prefetch::<_MM_HINT_T0>(value.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = value;

@@ -2,7 +2,7 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::{LANES, Lanes, Level};
+use super::{LANES, Lanes, Level, Rows};
 
 /// The running moments of a group of columns `x`, and of a numeric target `y` over the same rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,33 +35,32 @@ impl Running {
     }
 }
 
-/// Adds group `g` of the tile's rows to `running[g]`. An empty `weights` means that all are 1,
+/// Adds group `g` of the rows to `running[g]`. An empty `weights` means that all are 1,
 /// and an empty `y` that there is no numeric target.
 pub(crate) fn accumulate(
     level: Level,
-    (tile, stride): (&[Lanes<f64>], usize),
+    rows: Rows,
     weights: &[f64],
     y: &[f64],
     running: &mut [Running],
 ) {
     dispatch!(level, simd => {
         for (group, running) in running.iter_mut().enumerate() {
-            let tile = &tile[group..];
             if y.is_empty() {
-                add::<_, false>(simd, tile, stride, weights, y, running);
+                add::<_, false>(simd, (rows, group), weights, y, running);
             } else {
-                add::<_, true>(simd, tile, stride, weights, y, running);
+                add::<_, true>(simd, (rows, group), weights, y, running);
             }
         }
     });
 }
 
-/// Two passes over the cached tile, then Chan's update of the running sums.
+/// One pass, centred on the mean so far. That loses no digits: whatever cancels when the sums move
+/// to the new mean is of the size of the squares that the move itself adds.
 #[inline(always)]
 fn add<S: Simd, const TARGET: bool>(
     simd: S,
-    tile: &[Lanes<f64>],
-    stride: usize,
+    (rows, group): (Rows, usize),
     weights: &[f64],
     y: &[f64],
     running: &mut Running,
@@ -69,55 +68,41 @@ fn add<S: Simd, const TARGET: bool>(
     let zero = f64x8::splat(simd, 0.0);
     let scale = f64x8::simd_from(simd, running.scale);
     let mut origin = f64x8::simd_from(simd, running.origin);
-    for &row in tile.iter().step_by(stride) {
+    for row in rows.group(group) {
         if !origin.is_nan().any_true() {
             break;
         }
         origin = origin.is_nan().select(f64x8::simd_from(simd, row) * scale, origin);
     }
-    macro_rules! for_rows {
-        (|$x:ident, $w:ident, $y:ident| $body:block) => {
-            for (i, &row) in tile.iter().step_by(stride).enumerate() {
-                let value = f64x8::simd_from(simd, row);
-                let gap = value.is_nan();
-                let $x = gap.select(zero, value.mul_sub(scale, origin));
-                let $w = gap.select(zero, f64x8::splat(simd, *weights.get(i).unwrap_or(&1.0)));
-                let $y = f64x8::splat(simd, if TARGET { y[i] } else { 0.0 });
-                $body
-            }
-        };
-    }
-    let (mut weight, mut sum, mut sum_y) = (zero, zero, zero);
-    for_rows!(|x, w, y| {
+    let mean = f64x8::simd_from(simd, running.mean);
+    let mean_y = f64x8::simd_from(simd, running.mean_y);
+    let mut weight = f64x8::simd_from(simd, running.weight);
+    let [mut sum, mut squares, mut sum_y, mut squares_y, mut products] = [zero; 5];
+    for (i, row) in rows.group(group).enumerate() {
+        let value = f64x8::simd_from(simd, row);
+        let gap = value.is_nan();
+        let dx = gap.select(zero, value.mul_sub(scale, origin) - mean);
+        let w = gap.select(zero, f64x8::splat(simd, *weights.get(i).unwrap_or(&1.0)));
         weight += w;
-        sum = x.mul_add(w, sum);
-        sum_y = y.mul_add(w, sum_y);
-    });
-    let inverse = weight.simd_gt(zero).select(1.0 / weight, zero);
-    let (mean, mean_y) = (sum * inverse, sum_y * inverse);
-    let (mut squares, mut squares_y, mut products) = (zero, zero, zero);
-    for_rows!(|x, w, y| {
-        let (dx, dy) = (x - mean, y - mean_y);
+        sum += dx * w;
         squares = (dx * w).mul_add(dx, squares);
-        squares_y = (dy * w).mul_add(dy, squares_y);
-        products = (dx * w).mul_add(dy, products);
-    });
-
-    let before = f64x8::simd_from(simd, running.weight);
-    let share = weight.simd_gt(zero).select(weight / (before + weight), zero);
-    let dx = mean - f64x8::simd_from(simd, running.mean);
-    running.origin = *origin;
-    running.weight = *(before + weight);
-    running.mean = *(f64x8::simd_from(simd, running.mean) + dx * share);
-    running.squares =
-        *(f64x8::simd_from(simd, running.squares) + squares + dx * dx * before * share);
+        if TARGET {
+            let dy = y[i] - mean_y;
+            sum_y += dy * w;
+            squares_y = (dy * w).mul_add(dy, squares_y);
+            products = (dx * w).mul_add(dy, products);
+        }
+    }
+    let inverse = weight.simd_gt(zero).select(1.0 / weight, zero);
+    (running.origin, running.weight) = (*origin, *weight);
+    running.mean = *sum.mul_add(inverse, mean);
+    running.squares = *(f64x8::simd_from(simd, running.squares) + (squares - sum * sum * inverse));
     if TARGET {
-        let dy = mean_y - f64x8::simd_from(simd, running.mean_y);
-        running.mean_y = *(f64x8::simd_from(simd, running.mean_y) + dy * share);
+        running.mean_y = *sum_y.mul_add(inverse, mean_y);
         running.squares_y =
-            *(f64x8::simd_from(simd, running.squares_y) + squares_y + dy * dy * before * share);
+            *(f64x8::simd_from(simd, running.squares_y) + (squares_y - sum_y * sum_y * inverse));
         running.products =
-            *(f64x8::simd_from(simd, running.products) + products + dx * dy * before * share);
+            *(f64x8::simd_from(simd, running.products) + (products - sum * sum_y * inverse));
     }
 }
 

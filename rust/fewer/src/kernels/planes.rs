@@ -3,14 +3,13 @@
 use fearless_simd::{dispatch, f64x8, mask32x16, prelude::*, u32x16, u64x8};
 
 use super::popcount::Planes;
-use super::{Lanes, Level, pieces, with_const};
+use super::{Lanes, Level, Rows, pieces, with_const};
 
-/// Sets bit `i` of `above[k]` where row `i` is greater than `cuts[k]`. Row `i` is
-/// `tile[i * stride]`. With `gaps`, returns the bits of the rows that are NaN.
+/// Sets bit `i` of `above[k]` where row `i` is greater than `cuts[k]`. With `gaps`, returns
+/// the bits of the rows that are NaN.
 pub(crate) fn compare(
     level: Level,
-    tile: &[Lanes<f64>],
-    stride: usize,
+    (rows, group): (Rows, usize),
     cuts: &[Lanes<f64>],
     gaps: bool,
     above: &mut [Lanes<u64>],
@@ -18,25 +17,24 @@ pub(crate) fn compare(
     dispatch!(level, simd => {
         for piece in pieces(cuts.len(), 10) {
             with_const!(N = piece.len(), in [1 2 3 4 5 6 7 8 9 10], {
-                exceed::<_, N>(simd, tile, stride, &cuts[piece.clone()], &mut above[piece])
+                exceed::<_, N>(simd, rows.group(group), &cuts[piece.clone()], &mut above[piece])
             });
         }
-        if gaps { missing(simd, tile, stride) } else { Lanes::default() }
+        if gaps { missing(simd, rows.group(group)) } else { Lanes::default() }
     })
 }
 
 #[inline(always)]
 fn exceed<S: Simd, const N: usize>(
     simd: S,
-    tile: &[Lanes<f64>],
-    stride: usize,
+    rows: impl Iterator<Item = Lanes<f64>>,
     cuts: &[Lanes<f64>],
     above: &mut [Lanes<u64>],
 ) {
     let cuts = &cuts[..N];
     let mut words = [u64x8::splat(simd, 0); N];
     let mut bit = u64x8::splat(simd, 1);
-    for &row in tile.iter().step_by(stride) {
+    for row in rows {
         let value = f64x8::simd_from(simd, row);
         for (word, &cut) in words.iter_mut().zip(cuts) {
             *word = value.simd_gt(f64x8::simd_from(simd, cut)).select(*word | bit, *word);
@@ -49,10 +47,10 @@ fn exceed<S: Simd, const N: usize>(
 }
 
 #[inline(always)]
-fn missing<S: Simd>(simd: S, tile: &[Lanes<f64>], stride: usize) -> Lanes<u64> {
+fn missing<S: Simd>(simd: S, rows: impl Iterator<Item = Lanes<f64>>) -> Lanes<u64> {
     let mut word = u64x8::splat(simd, 0);
     let mut bit = u64x8::splat(simd, 1);
-    for &row in tile.iter().step_by(stride) {
+    for row in rows {
         word = f64x8::simd_from(simd, row).is_nan().select(word | bit, word);
         bit += bit;
     }

@@ -2,7 +2,7 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::{LANES, Lanes, Level};
+use super::{LANES, Lanes, Level, Rows};
 
 /// What is known so far of a group of columns.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,20 +23,20 @@ impl Ranges {
     };
 }
 
-/// Widens `ranges[g]` by group `g` of every row of the tile.
-pub(crate) fn widen(level: Level, tile: &[Lanes<f64>], stride: usize, ranges: &mut [Ranges]) {
-    dispatch!(level, simd => widen_with(simd, tile, stride, ranges));
+/// Widens `ranges[g]` by group `g` of every row.
+pub(crate) fn widen(level: Level, rows: Rows, ranges: &mut [Ranges]) {
+    dispatch!(level, simd => widen_with(simd, rows, ranges));
 }
 
 #[inline(always)]
-fn widen_with<S: Simd>(simd: S, tile: &[Lanes<f64>], stride: usize, ranges: &mut [Ranges]) {
+fn widen_with<S: Simd>(simd: S, rows: Rows, ranges: &mut [Ranges]) {
     for (group, ranges) in ranges.iter_mut().enumerate() {
         let mut min = f64x8::simd_from(simd, ranges.min);
         let mut max = f64x8::simd_from(simd, ranges.max);
         let mut gaps = f64x8::simd_from(simd, ranges.gaps);
         let mut fraction = f64x8::simd_from(simd, ranges.fraction);
-        for row in tile.chunks_exact(stride) {
-            let value = f64x8::simd_from(simd, row[group]);
+        for row in rows.group(group) {
+            let value = f64x8::simd_from(simd, row);
             // A comparison with NaN is false, so gaps change none of these.
             min = value.simd_lt(min).select(value, min);
             max = value.simd_gt(max).select(value, max);

@@ -1,11 +1,11 @@
-//! Sorts [`LANES`](super::LANES) columns at once with a bitonic network.
+//! Sorts [`LANES`] columns at once with a bitonic network.
 //!
 //! A network has no branches on the data, so each comparison serves every lane. All comparisons
 //! point the same way, which lets rows past the end stand for infinity and be skipped.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::{Lanes, Level, with_const};
+use super::{LANES, Lanes, Level, with_const};
 
 /// Rows that stay in the fastest cache while all the stages within them run.
 const BLOCK: usize = 512;
@@ -18,9 +18,11 @@ pub(crate) fn sort_lanes(level: Level, rows: &mut [Lanes<f64>]) {
 #[inline(always)]
 fn sort<S: Simd>(simd: S, rows: &mut [Lanes<f64>]) {
     for block in rows.chunks_mut(BLOCK) {
-        for eight in block.chunks_mut(8) {
+        let (eights, rest) = block.as_chunks_mut::<8>();
+        for eight in eights {
             sort_eight(simd, eight);
         }
+        sort_eight(simd, rest);
         let mut size = 16;
         while size / 2 < block.len() {
             mirror(simd, block, size);
@@ -49,8 +51,8 @@ fn order<S: Simd>(values: &mut [f64x8<S>], low: usize, high: usize) {
 fn sort_eight<S: Simd>(simd: S, rows: &mut [Lanes<f64>]) {
     let infinity = f64x8::splat(simd, f64::INFINITY);
     let mut values = [infinity; 8];
-    for (value, &row) in values.iter_mut().zip(&*rows) {
-        let row = f64x8::simd_from(simd, row);
+    for (k, value) in values.iter_mut().enumerate() {
+        let row = f64x8::simd_from(simd, *rows.get(k).unwrap_or(&[f64::NAN; LANES]));
         *value = row.is_nan().select(infinity, row);
     }
     macro_rules! network {
@@ -59,9 +61,7 @@ fn sort_eight<S: Simd>(simd: S, rows: &mut [Lanes<f64>]) {
     // Batcher's odd-even merge sort.
     network!(0 1, 2 3, 4 5, 6 7, 0 2, 1 3, 4 6, 5 7, 1 2, 5 6);
     network!(0 4, 1 5, 2 6, 3 7, 2 4, 3 5, 1 2, 3 4, 5 6);
-    for (row, value) in rows.iter_mut().zip(values) {
-        *row = *value;
-    }
+    store(rows, 0, 1, &values);
 }
 
 /// The first stage of merging the sorted halves of each run of `size` rows.
@@ -107,10 +107,21 @@ fn butterflies<S: Simd, const RADIX: usize>(simd: S, run: &mut [Lanes<f64>], str
                 }
             }
         }
-        for (k, value) in values.iter().enumerate() {
-            if let Some(row) = run.get_mut(first + k * stride) {
-                *row = **value;
-            }
+        store(run, first, stride, &values);
+    }
+}
+
+/// Stores those of `values` whose rows exist.
+#[inline(always)]
+fn store<S: Simd, const N: usize>(
+    rows: &mut [Lanes<f64>],
+    first: usize,
+    stride: usize,
+    values: &[f64x8<S>; N],
+) {
+    for (k, value) in values.iter().enumerate() {
+        if let Some(row) = rows.get_mut(first + k * stride) {
+            *row = **value;
         }
     }
 }

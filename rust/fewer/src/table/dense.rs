@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Ix2, ViewRepr};
 
-use crate::kernels::{self, convert};
+use crate::kernels::{self, LANES, Lanes, convert};
 
 /// `ArrayView2` with its element type spelled out, which makes it covariant in its lifetime.
 type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
@@ -50,6 +50,23 @@ macro_rules! dense {
                         matrix.ncols() > 1 && matrix.strides()[1].abs() < matrix.strides()[0].abs()
                     })*
                 }
+            }
+
+            /// Reads a column from each of several blocks at once, if all are contiguous and of
+            /// one type. Says whether they were.
+            pub(super) fn read_lanes(columns: Lanes<(&Self, usize)>, rows: &[u32], tile: &mut [f64], stride: usize) -> bool {
+                match columns[0].0 {
+                    $(Self::$variant(_) => {
+                        let mut slices: Lanes<&[$number]> = [&[]; LANES];
+                        for (slice, (block, j)) in slices.iter_mut().zip(columns) {
+                            let Self::$variant(matrix) = block else { return false };
+                            let Some(values) = matrix.column(j).to_slice() else { return false };
+                            *slice = values;
+                        }
+                        convert::gather_lanes(kernels::level(), slices, |v| v as f64, rows, tile, stride);
+                    })*
+                }
+                true
             }
 
             pub(super) fn read(&self, columns: Range<usize>, rows: &[u32], tile: &mut [f64], stride: usize) {

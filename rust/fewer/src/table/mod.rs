@@ -12,7 +12,7 @@ pub(crate) use visit::{Stored, Tile, tasks};
 
 use crate::error::ensure;
 use crate::kernels::LANES;
-use crate::memory::Buffer;
+use crate::memory::{Buffer, zeros};
 use crate::{Error, Result};
 
 /// Row and column positions are 32 bits wide, with room for padding.
@@ -39,9 +39,10 @@ pub struct Table<'a> {
 
 #[derive(Clone, Debug)]
 enum Storage<'a> {
-    /// Block `b` starts at column `starts[b]`.
+    /// Column `j` is in block `block_of[j]`, and block `b` starts at column `starts[b]`.
     Dense {
         blocks: Vec<Dense<'a>>,
+        block_of: Vec<u32>,
         starts: Vec<usize>,
     },
     Sparse(Sparse<'a>),
@@ -62,7 +63,12 @@ impl<'a> Table<'a> {
             ensure!(rows == n_rows, "columns differ in length: {n_rows} and {rows} rows");
             starts.push(starts[starts.len() - 1] + columns);
         }
-        Self::checked(n_rows, starts[blocks.len()], Storage::Dense { blocks, starts })
+        let n_columns = starts[blocks.len()];
+        let mut block_of = zeros(n_columns.min(MAX_LENGTH))?;
+        for (block, range) in starts.windows(2).enumerate().skip(1) {
+            block_of.get_mut(range[0]..range[1]).unwrap_or_default().fill(block as u32);
+        }
+        Self::checked(n_rows, n_columns, Storage::Dense { blocks, block_of, starts })
     }
 
     /// Borrows a matrix in compressed sparse column form: column `j` holds `values[k]` in row
@@ -83,7 +89,7 @@ impl<'a> Table<'a> {
             n_rows <= MAX_LENGTH && n_columns <= MAX_LENGTH,
             "the table is {n_rows} x {n_columns}; the limit for each is {MAX_LENGTH}"
         );
-        Ok(Self { n_rows, storage, categorical: crate::memory::zeros(n_columns)? })
+        Ok(Self { n_rows, storage, categorical: zeros(n_columns)? })
     }
 
     /// Marks columns as categories.
@@ -126,6 +132,18 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// The values from the first of `columns` on and the stride of the rows, if the columns are
+    /// adjacent in a contiguous row-major matrix of `f64`.
+    fn in_place(&self, columns: &[usize]) -> Option<(&'a [f64], usize)> {
+        let Storage::Dense { blocks, block_of, starts } = &self.storage else { return None };
+        let (&first, block) = (columns.first()?, block_of[columns[0]] as usize);
+        let Dense::F64(matrix) = blocks[block] else { return None };
+        let values = matrix.to_slice().filter(|_| first + columns.len() <= starts[block + 1])?;
+        let adjacent =
+            columns.iter().zip(first..).fold(true, |all, (&column, next)| all & (column == next));
+        adjacent.then(|| (&values[first - starts[block]..], matrix.ncols()))
+    }
+
     /// Writes the value in row `rows[i]` of column `columns[j]` to `tile[i * stride + j]`.
     pub(crate) fn read(&self, columns: &[usize], rows: &[u32], tile: &mut [f64], stride: usize) {
         let mut j = 0;
@@ -136,8 +154,18 @@ impl<'a> Table<'a> {
                     sparse.read(first, rows, &mut tile[j..], stride);
                     1
                 }
-                Storage::Dense { blocks, starts } => {
-                    let block = starts.partition_point(|&start| start <= first) - 1;
+                Storage::Dense { blocks, block_of, starts } => {
+                    let place = |column: usize| {
+                        let block = block_of[column] as usize;
+                        (&blocks[block], column - starts[block])
+                    };
+                    if let Some(group) = columns[j..].first_chunk()
+                        && Dense::read_lanes(group.map(place), rows, &mut tile[j..], stride)
+                    {
+                        j += LANES;
+                        continue;
+                    }
+                    let block = block_of[first] as usize;
                     let adjacent = columns[j..].iter().zip(first..starts[block + 1]);
                     let run = adjacent.take_while(|&(&column, next)| column == next).count();
                     let from = first - starts[block];
@@ -150,7 +178,7 @@ impl<'a> Table<'a> {
 
     /// The given rows of one column.
     pub(crate) fn column(&self, column: usize, rows: &[u32]) -> Result<Vec<f64>> {
-        let mut values = crate::memory::zeros(rows.len())?;
+        let mut values = zeros(rows.len())?;
         self.read(&[column], rows, &mut values, 1);
         Ok(values)
     }

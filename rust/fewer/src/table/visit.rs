@@ -4,7 +4,7 @@ use std::slice::Chunks;
 
 use super::{Dataset, Table};
 use crate::context::concat;
-use crate::kernels::{LANES, Lanes};
+use crate::kernels::{LANES, Lanes, Rows};
 use crate::memory::{Buffer, zeros};
 use crate::{Context, Result};
 
@@ -94,6 +94,7 @@ pub(crate) fn tasks<'c>(table: &Table, columns: &'c [usize], n_rows: usize) -> C
 #[derive(Default)]
 pub(crate) struct Tile {
     buffer: Buffer<Lanes<f64>>,
+    starts: Vec<usize>,
 }
 
 impl Tile {
@@ -115,8 +116,29 @@ impl Tile {
         Ok((tile, stride))
     }
 
+    /// The values for reading only: in place where they are row-major `f64`, so that a kernel
+    /// works while they arrive from memory. Unused lanes hold anything.
+    pub fn view<'a>(
+        &'a mut self,
+        table: &'a Table,
+        columns: &[usize],
+        rows: &[u32],
+    ) -> Result<Rows<'a>> {
+        self.starts.clear();
+        let padded = columns.len().next_multiple_of(LANES);
+        if let Some((values, stride)) = table.in_place(columns)
+            && rows.iter().all(|&row| row as usize * stride + padded <= values.len())
+        {
+            self.starts.extend(rows.iter().map(|&row| row as usize * stride));
+            return Ok(Rows { values, starts: &self.starts });
+        }
+        let stride = self.read(table, columns, rows)?.1 * LANES;
+        self.starts.extend((0..rows.len()).map(|i| i * stride));
+        Ok(Rows { values: self.buffer.as_flattened(), starts: &self.starts })
+    }
+
     /// How many rows of this many columns fit the fastest cache.
     pub fn height(columns: usize) -> usize {
-        (2048 / columns.next_multiple_of(LANES)).max(8)
+        (2048 / columns.next_multiple_of(LANES)).max(16)
     }
 }

@@ -101,11 +101,11 @@ pub(super) fn moments(
         let (mut running, mut weights, mut targets) = (Vec::new(), Vec::new(), Vec::new());
         for (class, run) in &stripe.runs {
             running.clone_from(&fresh);
-            for rows in stripe.rows[run.clone()].chunks(Tile::height(panel.len()).max(16)) {
+            for rows in stripe.rows[run.clone()].chunks(Tile::height(panel.len())) {
                 pick(data.weights().unwrap_or_default(), rows, &mut weights);
                 pick(&y, rows, &mut targets);
-                let (values, stride) = tile.read(data.table(), panel, rows)?;
-                accumulate(kernels::level(), (values, stride), &weights, &targets, &mut running);
+                let values = tile.view(data.table(), panel, rows)?;
+                accumulate(kernels::level(), values, &weights, &targets, &mut running);
             }
             for (j, moments) in out[start..].iter_mut().enumerate() {
                 moments[*class as usize] = lane_of(&running[j / LANES], j % LANES);

@@ -3,7 +3,6 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
-use crate::context::concat;
 use crate::kernels::moments::centre;
 use crate::kernels::{self, LANES, Lanes};
 use crate::memory::{Buffer, zeros};
@@ -43,21 +42,22 @@ pub(super) fn products(
 ) -> Result<Vec<Vec<f64>>> {
     let (table, width) = (data.table(), pivots.len());
     let columns: Vec<usize> = (0..table.n_columns()).collect();
-    let sums = if table.as_sparse().is_some() {
+    let mut sums = Buffer::zeros(columns.len() * width)?;
+    if table.as_sparse().is_some() {
         let mut right: Vec<f64> = zeros(table.n_rows() * width)?;
         let centred = centred(data, pivots, centres, data.rows(), context)?;
         for (values, &row) in centred.chunks(width).zip(data.rows()) {
             right[row as usize * width..][..width].copy_from_slice(values);
         }
-        concat(data.map_columns(
+        let of_columns = data.map_columns(
             &columns,
             width,
             context,
             || (),
             |(), column, stored| Ok(sparse_products(stored, &centres[column], &right, width)),
-        )?)
+        )?;
+        sums.chunks_mut(width).zip(of_columns).for_each(|(sums, own)| sums.copy_from_slice(&own));
     } else {
-        let mut sums = zeros(columns.len() * width)?;
         let panel =
             TILE.1.min(columns.len().div_ceil(2 * context.threads()).next_multiple_of(LANES));
         for rows in data.rows().chunks(STRIPE) {
@@ -97,9 +97,9 @@ pub(super) fn products(
                 },
             )?;
         }
-        sums
-    };
-    Ok((0..width).map(|k| sums[k..].iter().step_by(width).copied().collect()).collect())
+    }
+    let of_pivot = |(): &mut (), k: usize| Ok(sums[k..].iter().step_by(width).copied().collect());
+    context.map(2 * sums.len(), 0..width, || (), of_pivot)
 }
 
 /// The pivots' centred values times the rows' weights, row by row.

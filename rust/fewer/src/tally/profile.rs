@@ -89,8 +89,7 @@ pub(super) fn profiles(
                  out: &mut Vec<Profile>| {
         let mut ranges = vec![Ranges::EMPTY; panel.len().div_ceil(LANES)];
         for rows in stripe.rows.chunks(Tile::height(panel.len())) {
-            let (values, stride) = tile.read(data.table(), panel, rows)?;
-            range::widen(kernels::level(), values, stride, &mut ranges);
+            range::widen(kernels::level(), tile.view(data.table(), panel, rows)?, &mut ranges);
         }
         out.extend((0..panel.len()).map(|j| {
             let (Ranges { min, max, gaps, fraction }, lane) = (&ranges[j / LANES], j % LANES);

@@ -63,6 +63,11 @@ impl Criterion {
         matches!(self, Self::Mid | Self::Miq | Self::Cmim | Self::Jmim)
     }
 
+    /// An upper bound on the score, whatever is picked.
+    pub(super) fn ceiling(self, relevance: f64) -> f64 {
+        if matches!(self, Self::Mid | Self::Cmim) { relevance } else { f64::INFINITY }
+    }
+
     /// The table that a term comes from.
     pub(super) fn by(self, pick: usize) -> By {
         match self {

@@ -16,6 +16,8 @@ pub(super) struct Race {
     is_lazy: bool,
     /// For every column of the table.
     terms: Vec<Terms>,
+    /// What each can never exceed: most columns of a wide table fail this cheapest of tests.
+    ceilings: Vec<f64>,
     /// The columns in the running, ascending.
     pub running: Vec<usize>,
     runners_up: Vec<usize>,
@@ -23,11 +25,13 @@ pub(super) struct Race {
 
 impl Race {
     pub fn new(criterion: Criterion, is_lazy: bool, relevance: &[f64]) -> Self {
+        let ceilings = relevance.iter().map(|&relevance| criterion.ceiling(relevance)).collect();
         let terms = relevance.iter().copied().map(Terms::new).collect();
         Self {
             criterion,
             is_lazy: is_lazy && criterion.is_lazy(),
             terms,
+            ceilings,
             running: Vec::new(),
             runners_up: Vec::new(),
         }
@@ -61,14 +65,11 @@ impl Race {
             // A few likely ones set a score that most others cannot reach, whatever their terms.
             let mut likely = std::mem::take(&mut self.runners_up);
             likely.retain(|column| self.running.binary_search(column).is_ok());
-            self.catch_up(likely, picks, &mut best, source)?;
-            let (mut rivals, floor) = (Vec::new(), tied_with(best));
-            for &column in &self.running {
-                let bound = self.score(column, k);
-                if bound >= floor {
-                    rivals.push((bound, column));
-                }
+            if likely.len() < LANES {
+                likely = self.leaders(8 * LANES);
             }
+            self.catch_up(likely.clone(), picks, &mut best, source)?;
+            let mut rivals = self.within_reach(k, tied_with(best));
             let mut size = 4 * LANES;
             while !rivals.is_empty() {
                 finishers.extend(self.catch_up(
@@ -82,8 +83,12 @@ impl Race {
                 // If the best bounds have not thinned the field by now, the next will not either.
                 size = if size < 256 { 8 * size } else { usize::MAX };
             }
-            let scored = finishers.iter().take(1024).map(|&column| (self.score(column, k), column));
-            self.runners_up = take_best(&mut scored.collect(), 2 * LANES);
+            let mut near = likely;
+            near.extend(finishers.iter().take(1024));
+            near.sort_unstable();
+            near.dedup();
+            let scored = near.into_iter().map(|column| (self.score(column, k), column));
+            self.runners_up = take_best(&mut scored.collect(), 8 * LANES);
         } else {
             finishers = self.catch_up(self.running.clone(), picks, &mut best, source)?;
         }
@@ -93,6 +98,13 @@ impl Race {
             self.running.remove(self.running.partition_point(|&other| other < column));
             (column, self.score(column, k))
         }))
+    }
+
+    /// The candidates whose bound is at least `floor`, with that bound.
+    fn within_reach(&self, picks: usize, floor: f64) -> Vec<(f64, usize)> {
+        let hopeful = self.running.iter().filter(|&&column| self.ceilings[column] >= floor);
+        let bounds = hopeful.map(|&column| (self.score(column, picks), column));
+        bounds.filter(|&(bound, _)| bound >= floor).collect()
     }
 
     /// Adds the terms that `columns` lack, raises `best`, and returns them. A lazy race leaves
@@ -120,7 +132,10 @@ impl Race {
             }
         }
         let done = by_seen.swap_remove(k);
-        *best = done.iter().map(|&column| self.score(column, k)).fold(*best, f64::max);
+        *best = done
+            .iter()
+            .map(|&column| self.score(column, k))
+            .fold(*best, |a, b| if b > a { b } else { a });
         Ok(done)
     }
 }

@@ -3,7 +3,7 @@
 use super::{Binned, Block, Column, Run, Store};
 use crate::binning::Bins;
 use crate::kernels::planes::compare;
-use crate::kernels::{self, LANES, Lanes};
+use crate::kernels::{self, LANES, Lanes, Rows};
 use crate::memory::{Buffer, zeros};
 use crate::table::{Tile, tasks};
 use crate::tally::Labels;
@@ -203,17 +203,18 @@ impl Filler<'_> {
             jobs.into_iter(),
             Tile::default,
             |tile, (rows, runs, words, chunk, mut bits)| {
+                let (order, mut above) = (word_order(rows, runs), [[0; LANES]; MAX_PLANES + 1]);
                 for panel in chunk.chunks(self.table.panel_width()) {
                     let bits = bits
                         .split_off_mut(..n_planes(panel) * words)
                         .expect("sized for these planes");
                     let groups: Vec<Group> =
                         panel.chunks(LANES).map(|columns| Group::new(columns, self.bins)).collect();
-                    for (word, rows) in word_order(rows, runs) {
-                        let (values, stride) = tile.read(self.table, panel, rows)?;
+                    for &(word, rows) in &order {
+                        let values = tile.view(self.table, panel, rows)?;
                         let mut slots = bits[word..].iter_mut().step_by(words);
                         for (g, group) in groups.iter().enumerate() {
-                            group.pack(&values[g..], stride, &mut slots);
+                            group.pack((values, g), &mut above, &mut slots);
                         }
                     }
                 }
@@ -252,15 +253,15 @@ impl Group {
         Self { cuts, gaps: shapes.iter().any(|shape| shape.1), shapes }
     }
 
-    /// Writes one word of each plane of each column to the next `slots`.
+    /// Writes one word of each plane of each column to the next `slots`. `above` is working space.
     fn pack<'a>(
         &self,
-        tile: &[Lanes<f64>],
-        stride: usize,
+        rows: (Rows, usize),
+        above: &mut [Lanes<u64>],
         slots: &mut impl Iterator<Item = &'a mut u64>,
     ) {
-        let mut above = [[0; LANES]; MAX_PLANES + 1];
-        let missing = compare(kernels::level(), tile, stride, &self.cuts, self.gaps, &mut above);
+        above[self.cuts.len()] = [0; LANES];
+        let missing = compare(kernels::level(), rows, &self.cuts, self.gaps, above);
         for (lane, &(n_cuts, gaps)) in self.shapes.iter().enumerate() {
             for (pair, slot) in above[..=n_cuts].windows(2).zip(slots.by_ref()) {
                 *slot = pair[0][lane] ^ pair[1][lane];

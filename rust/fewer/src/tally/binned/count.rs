@@ -12,6 +12,8 @@ use crate::{Context, Result};
 
 /// The most cells in a table that is counted in a [`Grid`].
 const GRID_CELLS: usize = 1 << 17;
+/// In words.
+const LONG_STRETCH: usize = 64;
 
 impl Counts for Binned {
     fn tables(&self, columns: &[usize], by: By, context: &Context) -> Result<Vec<Cells>> {
@@ -181,7 +183,10 @@ impl Plan<'_> {
         for (bits, column) in bits.iter_mut().zip(lanes) {
             *bits = column.map_or(&[], |column| block.planes(column).bits);
         }
-        if stretches.iter().all(|stretch| stretch.words.len().is_multiple_of(LANES)) {
+        // Along rows, each count ends in a sum across its vector, which only long runs repay.
+        let is_long = block.words >= LONG_STRETCH * stretches.len()
+            || lanes.iter().flatten().count() <= LANES / 2;
+        if is_long && stretches.iter().all(|stretch| stretch.words.len().is_multiple_of(LANES)) {
             for (lane, column) in lanes.iter().enumerate() {
                 if let Some(column) = column {
                     let planes =
