@@ -53,17 +53,25 @@ impl NLogN {
 
     /// The sum over `counts`, in each lane.
     pub fn sum(&self, level: Level, counts: &[Lanes<u64>]) -> Lanes<i64> {
-        let mut sums = Lanes::default();
+        let of = |count: u64| {
+            self.table.get(count as usize).copied().unwrap_or_else(|| self.of_large(count))
+        };
+        let mut sums = Lanes::<i64>::default();
         for counts in counts.chunks(64) {
-            let (small, mut left) = self.sum_small(level, counts);
-            sums = std::array::from_fn(|lane| sums[lane] + small[lane]);
+            // Where one count is large many are, and the registers would not help.
+            let is_small = counts[counts.len() / 2][0] < IN_REGISTERS as u64 / 2;
+            let Some((wrapped, mut left)) =
+                is_small.then(|| self.sum_wrapped(level, counts)).flatten()
+            else {
+                for counts in counts {
+                    sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += of(count));
+                }
+                continue;
+            };
+            sums.iter_mut().zip(wrapped).for_each(|(sum, wrapped)| *sum += wrapped);
             while left != 0 {
                 for (sum, &count) in sums.iter_mut().zip(&counts[left.trailing_zeros() as usize]) {
-                    *sum += self
-                        .table
-                        .get(count as usize)
-                        .copied()
-                        .unwrap_or_else(|| self.of_large(count));
+                    *sum += of(count) - self.table[count as usize % IN_REGISTERS];
                 }
                 left &= left - 1;
             }
@@ -76,15 +84,15 @@ impl NLogN {
         self.compute(count as f64)
     }
 
-    /// Sums those of up to 64 `counts` that are small in every lane, where the CPU has a fast way,
-    /// and gives a bit for each of the others.
+    /// Where the CPU has a fast way: the sum over up to 64 `counts`, each taken modulo
+    /// [`IN_REGISTERS`], and a bit for each in which that changed a lane.
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-    fn sum_small(&self, level: Level, counts: &[Lanes<u64>]) -> (Lanes<i64>, u64) {
+    fn sum_wrapped(&self, level: Level, counts: &[Lanes<u64>]) -> Option<(Lanes<i64>, u64)> {
         #[cfg(target_arch = "x86_64")]
         if let Some(avx512) = level.as_avx512() {
-            return permute(avx512, &self.table[..IN_REGISTERS], counts);
+            return Some(permute(avx512, &self.table[..IN_REGISTERS], counts));
         }
-        (Lanes::default(), u64::MAX >> (64 - counts.len()))
+        None
     }
 }
 
@@ -95,16 +103,22 @@ fearless_simd::kernel!(
         use std::arch::x86_64::*;
         let part = |k: usize| fearless_simd::i64x8::from_slice(simd, &table[8 * k..][..8]).into();
         let parts: [__m512i; 4] = [part(0), part(1), part(2), part(3)];
-        let (mut sum, mut left) = (_mm512_setzero_si512(), 0);
-        for &counts in counts.iter().rev() {
+        let (mut sum, mut any) = (_mm512_setzero_si512(), _mm512_setzero_si512());
+        let large = _mm512_set1_epi64(!31);
+        for &counts in counts {
             let counts = u64x8::simd_from(simd, counts).into();
             let low = _mm512_permutex2var_epi64(parts[0], counts, parts[1]);
             let high = _mm512_permutex2var_epi64(parts[2], counts, parts[3]);
             let is_high = _mm512_test_epi64_mask(counts, _mm512_set1_epi64(16));
-            let is_large = _mm512_test_epi64_mask(counts, _mm512_set1_epi64(!31)) != 0;
-            let values = _mm512_mask_blend_epi64(is_high, low, high);
-            sum = _mm512_mask_add_epi64(sum, u8::from(is_large).wrapping_sub(1), sum, values);
-            left = 2 * left + u64::from(is_large);
+            sum = _mm512_add_epi64(sum, _mm512_mask_blend_epi64(is_high, low, high));
+            any = _mm512_or_si512(any, counts);
+        }
+        let mut left = 0;
+        if _mm512_test_epi64_mask(any, large) != 0 {
+            for &counts in counts.iter().rev() {
+                let is_large = _mm512_test_epi64_mask(u64x8::simd_from(simd, counts).into(), large);
+                left = 2 * left + u64::from(is_large != 0);
+            }
         }
         (*fearless_simd::i64x8::simd_from(simd, sum), left)
     }

@@ -38,7 +38,13 @@ pub(crate) struct Tally<'a> {
     pub levels: usize,
 }
 
-impl Tally<'_> {
+impl<'a> Tally<'a> {
+    /// Starts with every count at 0.
+    pub fn new(level: Level, counts: &'a mut [Lanes<u64>], classes: usize, levels: usize) -> Self {
+        dispatch!(level, simd => counts.iter_mut().for_each(|count| *count = *u64x8::splat(simd, 0)));
+        Self { counts, classes, levels }
+    }
+
     /// The counts from plane `a` of the column on.
     #[inline(always)]
     fn from(&mut self, b: usize, class: usize, a: usize) -> &mut [Lanes<u64>] {
@@ -50,12 +56,11 @@ impl Tally<'_> {
 /// column, whose counts go to `lane`. The bits of `upcoming` are fetched meanwhile.
 pub(crate) fn along_rows(
     level: Level,
-    (column, upcoming): (Planes, &[u64]),
+    (column, mut upcoming): (Planes, &[u64]),
     pivot: Planes,
     stretches: &[Stretch],
     (tally, lane): (&mut Tally, usize),
 ) {
-    let mut upcoming = upcoming.iter().step_by(LANES);
     dispatch!(level, simd => {
         for stretch in stretches {
             for a in pieces(column.count, 3) {
@@ -76,21 +81,22 @@ pub(crate) fn along_rows(
 }
 
 #[inline(always)]
-fn common<'a, S: Simd, const A: usize, const B: usize>(
+fn common<S: Simd, const A: usize, const B: usize>(
     simd: S,
     xs: [&[u64]; A],
     ys: [&[u64]; B],
-    upcoming: &mut impl Iterator<Item = &'a u64>,
+    upcoming: &mut &[u64],
 ) -> [[u64; A]; B] {
     let width = S::u64s::LEN;
     let zero = S::u64s::splat(simd, 0);
     let mut sums = [[zero; A]; B];
+    let ahead = *upcoming;
+    *upcoming = ahead.get(A * xs[0].len()..).unwrap_or_default();
+    let ahead = if ahead.is_empty() { xs[0] } else { ahead }.as_ptr();
     for at in 0..xs[0].len() / width {
-        if let Some(word) = upcoming.next() {
-            prefetch(word);
-        }
         let mut x = [zero; A];
-        for (x, plane) in x.iter_mut().zip(xs) {
+        for (a, (x, plane)) in x.iter_mut().zip(xs).enumerate() {
+            prefetch(ahead.wrapping_add((at * A + a) * width));
             *x = S::u64s::from_slice(simd, &plane[at * width..][..width]);
         }
         for (sums, plane) in sums.iter_mut().zip(ys) {
@@ -116,18 +122,22 @@ fn common<'a, S: Simd, const A: usize, const B: usize>(
 }
 
 /// For short stretches: each lane of a vector is another column. Word `w` of plane `a` of the
-/// columns is `columns[a * pivot.words + w]`.
+/// columns is `columns[a * pivot.words + w]`. The bits of `upcoming` are fetched meanwhile.
 pub(crate) fn across_columns(
     level: Level,
-    columns: &[Lanes<u64>],
+    (columns, upcoming): (&[Lanes<u64>], &Lanes<&[u64]>),
     pivot: Planes,
     stretches: &[Stretch],
     tally: &mut Tally,
 ) {
+    let mut upcoming = upcoming.chunks(LANES.div_ceil(stretches.len()));
     dispatch!(level, simd => {
         for a in pieces(columns.len() / pivot.words, 10) {
             with_const!(A = a.len(), in [1 2 3 4 5 6 7 8 9 10], {
                 for stretch in stretches {
+                    for bits in upcoming.next().unwrap_or_default() {
+                        bits.iter().step_by(LANES).take(16).for_each(|word| prefetch(word));
+                    }
                     broadcast::<_, A>(simd, columns, a.start, pivot, stretch, tally);
                 }
             });

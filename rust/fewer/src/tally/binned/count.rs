@@ -32,6 +32,9 @@ impl Counts for Binned {
     }
 }
 
+/// Those of up to [`LANES`] columns that are counted together in a [`Grid`].
+type Group = Lanes<Option<Column>>;
+
 #[derive(Default)]
 struct Scratch {
     counts: Buffer<Lanes<u64>>,
@@ -62,7 +65,7 @@ impl Binned {
         let stretches = self.blocks.iter().map(|block| block.stretches(pivot.classes)).collect();
         let plan = Plan { binned: self, pivot: &pivot, stretches };
         let cost = plan.cost(self.columns[first]);
-        let size = (50_000 / cost).max(1);
+        let size = (80_000 / cost).max(1);
         let size = if size >= LANES / 2 || columns.len() >= 64 {
             size.next_multiple_of(LANES)
         } else {
@@ -74,14 +77,15 @@ impl Binned {
             Scratch::default,
             |scratch, columns| {
                 let mut results = Vec::with_capacity(columns.len());
-                for group in columns.chunks(LANES) {
-                    let mut lanes = [None; LANES];
-                    for (lane, &column) in lanes.iter_mut().zip(group) {
-                        *lane = Some(self.columns[column]).filter(|&column| plan.fits_grid(column));
-                    }
+                let mut next = plan.lanes(columns);
+                for (k, group) in columns.chunks(LANES).enumerate() {
+                    let lanes = std::mem::replace(
+                        &mut next,
+                        plan.lanes(&columns[k * LANES + group.len()..]),
+                    );
                     let any = lanes.iter().any(Option::is_some);
                     let gridded = if any {
-                        from_grid(plan.grid(&lanes, scratch)?)
+                        from_grid(plan.grid([&lanes, &next], scratch)?)
                     } else {
                         Default::default()
                     };
@@ -112,6 +116,14 @@ impl Block {
 }
 
 impl Plan<'_> {
+    fn lanes(&self, columns: &[usize]) -> Group {
+        let mut lanes = [None; LANES];
+        for (lane, &column) in lanes.iter_mut().zip(columns) {
+            *lane = Some(self.binned.columns[column]).filter(|&column| self.fits_grid(column));
+        }
+        lanes
+    }
+
     fn fits_grid(&self, column: Column) -> bool {
         let cells = column.n_levels as usize * self.pivot.totals.len();
         let small = cells <= GRID_CELLS.min(32 * self.binned.n_rows);
@@ -136,21 +148,17 @@ impl Plan<'_> {
             }
     }
 
-    fn grid<'s>(
-        &self,
-        lanes: &Lanes<Option<Column>>,
-        scratch: &'s mut Scratch,
-    ) -> Result<Grid<'s>> {
+    /// Counts the first of `groups`; the second comes next.
+    fn grid<'s>(&self, groups: [&Group; 2], scratch: &'s mut Scratch) -> Result<Grid<'s>> {
         let columns =
-            || lanes.iter().enumerate().filter_map(|(lane, column)| Some((lane, (*column)?)));
+            || groups[0].iter().enumerate().filter_map(|(lane, column)| Some((lane, (*column)?)));
         let n_levels = columns().map(|(_, column)| column.n_levels as usize).max().unwrap_or(1);
         let size = n_levels * self.pivot.totals.len();
         let (counts, spare) = scratch.counts.scratch(2 * size)?.split_at_mut(size);
-        counts.fill([0; LANES]);
-        let mut tally = Tally { counts, classes: self.pivot.classes, levels: n_levels };
+        let mut tally = Tally::new(kernels::level(), counts, self.pivot.classes, n_levels);
         for (b, block) in self.binned.blocks.iter().enumerate().filter(|_| n_levels > 1) {
             if block.entries.is_empty() {
-                self.count_planes(b, lanes, &mut tally, &mut scratch.words)?;
+                self.count_planes(b, groups, &mut tally, &mut scratch.words)?;
                 continue;
             }
             let keys = &self.pivot.keys(self.binned)?[b][..];
@@ -168,7 +176,7 @@ impl Plan<'_> {
     fn count_planes(
         &self,
         b: usize,
-        lanes: &Lanes<Option<Column>>,
+        [lanes, next]: [&Group; 2],
         tally: &mut Tally,
         words: &mut Buffer<Lanes<u64>>,
     ) -> Result<()> {
@@ -179,9 +187,10 @@ impl Plan<'_> {
             count: self.pivot.n_levels(),
         };
         let stretches = &self.stretches[b];
-        let mut bits: Lanes<&[u64]> = [&[]; LANES];
-        for (bits, column) in bits.iter_mut().zip(lanes) {
-            *bits = column.map_or(&[], |column| block.planes(column).bits);
+        let (mut bits, mut upcoming): (Lanes<&[u64]>, Lanes<&[u64]>) = Default::default();
+        for lane in 0..LANES {
+            bits[lane] = lanes[lane].map_or(&[], |column| block.planes(column).bits);
+            upcoming[lane] = next[lane].map_or(&[], |column| block.planes(column).bits);
         }
         // Along rows, each count ends in a sum across its vector, which only long runs repay.
         let is_long = block.words >= LONG_STRETCH * stretches.len()
@@ -190,14 +199,14 @@ impl Plan<'_> {
             for (lane, column) in lanes.iter().enumerate() {
                 if let Some(column) = column {
                     let planes =
-                        (block.planes(*column), bits.get(lane + 1).copied().unwrap_or_default());
+                        (block.planes(*column), *bits.get(lane + 1).unwrap_or(&upcoming[0]));
                     popcount::along_rows(level, planes, pivot, stretches, (tally, lane));
                 }
             }
         } else {
             let words = words.scratch((tally.levels - 1) * block.words)?;
             popcount::interleave(level, &bits, words);
-            popcount::across_columns(level, words, pivot, stretches, tally);
+            popcount::across_columns(level, (words, &upcoming), pivot, stretches, tally);
         }
         Ok(())
     }
