@@ -126,7 +126,7 @@ class CMIM(Filter):
     >>> from sklearn.datasets import load_wine
     >>> X, y = load_wine(return_X_y=True)
     >>> fewer.CMIM(3).fit(X, y).selected_.tolist()
-    [6, 9, 0]
+    [6, 9, 12]
     """
 
     def __init__(

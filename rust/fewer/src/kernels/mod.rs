@@ -10,6 +10,8 @@ pub(crate) mod planes;
 pub(crate) mod popcount;
 pub(crate) mod range;
 pub(crate) mod sort;
+#[cfg(test)]
+mod tests;
 
 use std::sync::OnceLock;
 

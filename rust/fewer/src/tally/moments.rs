@@ -55,8 +55,8 @@ impl Moments {
         all
     }
 
-    pub(crate) fn merge_classes(mine: &mut Vec<Self>, theirs: Vec<Self>) {
-        mine.iter_mut().zip(&theirs).for_each(|(mine, theirs)| mine.merge(theirs));
+    pub(crate) fn merge_classes(mine: &mut [Self], theirs: &[Self]) {
+        mine.iter_mut().zip(theirs).for_each(|(mine, theirs)| mine.merge(theirs));
     }
 }
 
@@ -113,7 +113,9 @@ pub(super) fn moments(
         }
         Ok(())
     };
-    stripes::tally(data, &stripes, columns, context, tally, Moments::merge_classes)
+    stripes::tally(data, &stripes, columns, context, tally, |mine, theirs| {
+        Moments::merge_classes(mine, &theirs)
+    })
 }
 
 /// The given rows of `values`, or nothing if there are none.

@@ -35,7 +35,7 @@ impl Binned {
                 _ if sparse => (Store::Entries, 1),
                 0 => (Store::Planes, 0),
                 planes if packs && planes <= MAX_PLANES => (Store::Planes, planes),
-                ..256 => (Store::Bytes, 1),
+                1..256 => (Store::Bytes, 1),
                 _ => (Store::Codes, 1),
             };
             used[store as usize] += size;
