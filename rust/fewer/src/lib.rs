@@ -22,6 +22,8 @@ mod error;
 mod kernels;
 mod measures;
 mod memory;
+pub mod objectives;
+pub mod search;
 mod selection;
 mod selectors;
 mod table;

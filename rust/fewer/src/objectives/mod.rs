@@ -1,0 +1,114 @@
+//! What a subset of columns is worth: a closure, a measure or a cross-validated model.
+
+mod closure;
+
+use std::ops::Range;
+
+pub use closure::{FromFn, from_fn, try_from_fn};
+
+use crate::{Context, Error};
+
+/// Scores subsets of columns, higher being better.
+///
+/// Subsets come in batches of moves from one parent, so an objective can keep state that makes
+/// adding or dropping a column cheap. It is never asked for the empty subset.
+pub trait Objective {
+    /// The objective's own error, which reaches the caller of a search intact.
+    type Error: From<Error>;
+
+    /// The number of columns to choose from.
+    fn n_columns(&self) -> usize;
+
+    /// The number of scores that a subset has. It is worth their mean.
+    fn n_folds(&self) -> usize {
+        1
+    }
+
+    /// How the scores behave.
+    fn kind(&self) -> Kind;
+
+    /// Calls `report(i, fold, score)` for move `i` of the batch on each of its folds, in any order.
+    /// Scores that are reported before an error are kept.
+    fn score(
+        &mut self,
+        batch: &Batch,
+        context: &Context,
+        report: &mut dyn FnMut(usize, usize, f64),
+    ) -> Result<(), Self::Error>;
+
+    /// Settles a tie between subsets of one size that score as well as all columns: the lower wins.
+    fn complexity(&mut self, _columns: &[usize]) -> Result<f64, Self::Error> {
+        Ok(0.0)
+    }
+}
+
+/// How an objective's scores behave, which decides ties and [`Size::Auto`](crate::Size::Auto).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// Noisy estimates, compared exactly. The smallest subset within one standard error of the
+    /// best one wins.
+    Estimate,
+    /// Exact values that may rise or fall with a column.
+    Merit {
+        /// A gain of no more than this is none.
+        resolution: f64,
+    },
+    /// Exact values that never rise when a column is dropped. The smallest subset that scores as
+    /// well as all columns wins.
+    Monotone {
+        /// The share of that score which may be given up.
+        slack: f64,
+    },
+}
+
+/// A change to a subset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Move<'a> {
+    /// Columns that join, none of them in the subset.
+    pub add: &'a [usize],
+    /// Columns of the subset that leave.
+    pub remove: &'a [usize],
+}
+
+impl Move<'_> {
+    /// The columns of `parent` after this move, ascending.
+    pub fn apply(&self, parent: &[usize]) -> Vec<usize> {
+        let kept = parent.iter().filter(|column| !self.remove.contains(column));
+        let mut columns: Vec<usize> = kept.chain(self.add).copied().collect();
+        columns.sort_unstable();
+        columns
+    }
+}
+
+/// Subsets to score: each is the parent after one of the moves.
+#[derive(Clone, Debug)]
+pub struct Batch<'a> {
+    /// Columns, ascending. There may be none.
+    pub parent: &'a [usize],
+    /// The changes to try, each on its own.
+    pub moves: &'a [Move<'a>],
+    /// The folds to score on.
+    pub folds: Range<usize>,
+}
+
+/// The mean, added up in NumPy's order so that scores tie exactly where scikit-learn's do.
+pub(crate) fn mean(values: &[f64]) -> f64 {
+    fn sum(values: &[f64]) -> f64 {
+        if values.len() > 128 {
+            let (first, second) = values.split_at(values.len() / 16 * 8);
+            return sum(first) + sum(second);
+        }
+        let (eights, rest) = values.as_chunks::<8>();
+        let lane = |i: usize| eights.iter().fold(0.0, |sum, eight| sum + eight[i]);
+        let half = |i: usize| (lane(i) + lane(i + 1)) + (lane(i + 2) + lane(i + 3));
+        rest.iter().fold(half(0) + half(4), |sum, value| sum + value)
+    }
+    sum(values) / values.len() as f64
+}
+
+/// The standard error of the mean of fold scores; 0 for a single one.
+pub(crate) fn standard_error(scores: &[f64]) -> f64 {
+    let (centre, n) = (mean(scores), scores.len() as f64);
+    let squares: f64 = scores.iter().map(|score| (score - centre).powi(2)).sum();
+    (squares / (n - 1.0).max(1.0) / n).sqrt()
+}

@@ -1,0 +1,114 @@
+//! A genetic algorithm over subsets.
+
+use std::cmp::Ordering;
+
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+
+use super::driver::Change;
+use super::records::Node;
+use super::{Driver, Halt, Search};
+use crate::error::ensure;
+
+/// After this many generations without a better subset, the population has converged.
+const CONVERGED: usize = 8;
+
+/// Breeds subsets by tournaments, uniform crossover and mutation. The best of parents and children
+/// survive, and a population that has converged restarts around its best member.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Genetic {
+    /// How many subsets live at a time.
+    pub population: usize,
+    /// How many times they breed.
+    pub generations: usize,
+    /// The chance that a child gains a random column, and also that it loses one.
+    pub mutation: f64,
+}
+
+impl Default for Genetic {
+    fn default() -> Self {
+        Self { population: 30, generations: 60, mutation: 0.5 }
+    }
+}
+
+impl Search for Genetic {
+    fn explore(&self, driver: &mut Driver) -> Result<(), Halt> {
+        let Self { population: count, generations, mutation } = *self;
+        ensure!(
+            (2..=1_000_000).contains(&count),
+            "the population must be from 2 to 1,000,000; got {count}"
+        );
+        ensure!(
+            (0.0..=1.0).contains(&mutation),
+            "the mutation rate must be from 0 to 1; got {mutation}"
+        );
+        let founders = (0..count).map(|_| driver.random_start()).collect();
+        let mut population = self.select(driver, Vec::new(), founders)?;
+        let mut stale = 0;
+        for _ in 0..generations {
+            let Some(best) = population.first().cloned() else { break };
+            let restart = stale >= CONVERGED;
+            let breed = |_| {
+                if restart {
+                    let stranger = driver.random_start();
+                    return self.child(driver, &best.units, &stranger);
+                }
+                // The population is ranked, so the lower of two places wins a tournament.
+                let mut place = || driver.rng.random_range(0..population.len());
+                let (a, b) = (place().min(place()), place().min(place()));
+                self.child(driver, &population[a].units, &population[b].units)
+            };
+            let children = (0..count).map(breed).collect();
+            population.truncate(if restart { 1 } else { count });
+            population = self.select(driver, population, children)?;
+            let improved = driver.records.fitness(&population[0]) > driver.records.fitness(&best);
+            stale = if improved || restart { 0 } else { stale + 1 };
+        }
+        Ok(())
+    }
+}
+
+impl Genetic {
+    /// Takes what both parents have and half of the rest, mutates it, and fits it to the limits.
+    fn child(&self, driver: &mut Driver, a: &[usize], b: &[usize]) -> Vec<usize> {
+        let (space, rng) = (&mut driver.space, &mut driver.rng);
+        let (mut units, mut disputed): (Vec<usize>, Vec<usize>) =
+            a.iter().partition(|unit| b.binary_search(unit).is_ok());
+        disputed.extend(b.iter().filter(|unit| a.binary_search(unit).is_err()));
+        units.shuffle(rng);
+        disputed.shuffle(rng);
+        let mut size = units.len() + disputed.iter().filter(|_| rng.random_bool(0.5)).count();
+        units.extend(disputed);
+        if size > 0 && rng.random_bool(self.mutation) {
+            units.remove(rng.random_range(0..size));
+            size -= 1;
+        }
+        if rng.random_bool(self.mutation)
+            && let Some(&new) = space.outside(&units).choose(rng)
+        {
+            units.insert(0, new);
+            size += 1;
+        }
+        space.draw(&units, size.clamp(space.floor, space.ceiling), rng)
+    }
+
+    /// The best distinct subsets among the living and the newborn, best first.
+    fn select(
+        &self,
+        driver: &mut Driver,
+        mut population: Vec<Node>,
+        newborn: Vec<Vec<usize>>,
+    ) -> Result<Vec<Node>, Halt> {
+        let changes = newborn.into_iter().map(Change::AddAll).collect();
+        let scored = driver.evaluate(&[], changes, self.population / 2)?;
+        population.extend(scored.iter().map(|one| driver.node(&[], one)));
+        driver.visit_leader();
+        population.sort_by(|a, b| {
+            let order = driver.records.fitness(b).partial_cmp(&driver.records.fitness(a));
+            order.unwrap_or(Ordering::Equal).then_with(|| a.units.cmp(&b.units))
+        });
+        population.dedup_by(|a, b| a.units == b.units);
+        population.truncate(self.population);
+        Ok(population)
+    }
+}

@@ -1,0 +1,57 @@
+//! How subsets are explored. Any [`Search`] runs on any [`Objective`](crate::objectives::Objective).
+//!
+//! [`SubsetSearch`] pairs the two. Its driver owns the cache, the limits, the forced columns, the
+//! costs and the final choice, so a search only proposes subsets.
+
+mod beam;
+mod best_first;
+mod branch_and_bound;
+mod checkpoint;
+mod driver;
+mod exhaustive;
+mod genetic;
+mod las_vegas;
+mod ledger;
+mod local;
+mod race;
+mod records;
+mod sequential;
+mod space;
+mod subset_search;
+#[cfg(test)]
+mod tests;
+
+pub use beam::Beam;
+pub use best_first::BestFirst;
+pub use branch_and_bound::BranchAndBound;
+pub use exhaustive::Exhaustive;
+pub use genetic::Genetic;
+pub use las_vegas::LasVegas;
+pub use local::{Annealing, HillClimbing};
+pub use sequential::{Backward, Bidirectional, Forward, PlusMinus};
+pub use subset_search::{Outcome, SubsetSearch};
+
+use driver::Driver;
+use ledger::Halt;
+
+/// A way of exploring subsets. The searches of this module implement it.
+pub trait Search: std::fmt::Debug + Send + Sync {
+    /// Proposes subsets to the driver until the search is over or the driver halts it.
+    #[doc(hidden)]
+    fn explore(&self, driver: &mut Driver) -> Result<(), Halt>;
+
+    /// Whether the order in which columns joined means something. If not, picks are ascending.
+    fn has_order(&self) -> bool {
+        false
+    }
+}
+
+impl<S: Search + ?Sized> Search for Box<S> {
+    fn explore(&self, driver: &mut Driver) -> Result<(), Halt> {
+        (**self).explore(driver)
+    }
+
+    fn has_order(&self) -> bool {
+        (**self).has_order()
+    }
+}

@@ -1,0 +1,55 @@
+//! Drops candidates whose first folds show that they cannot plausibly win.
+//!
+//! A score is taken as the candidate's worth, plus the fold's ease, plus noise. The noise is pooled
+//! over candidates and recent batches, which allows a verdict after a single fold.
+
+use crate::objectives::mean;
+
+/// A candidate goes once it trails by this many standard errors.
+const MARGIN: f64 = 1.645;
+/// The degrees of freedom that the noise must rest on before any candidate goes.
+const ENOUGH: f64 = 10.0;
+/// Candidates beyond those wanted that stay regardless: the best ones vary most between folds.
+const SPARE: usize = 2;
+
+#[derive(Default)]
+pub(super) struct Race {
+    squares: f64,
+    freedom: f64,
+}
+
+impl Race {
+    /// Which candidates may still be among the best `wanted`, given their first scores of `n_folds`.
+    pub fn survivors(&mut self, scores: &[&[f64]], n_folds: usize, wanted: usize) -> Vec<bool> {
+        if scores.len() <= wanted.saturating_add(SPARE) {
+            return vec![true; scores.len()];
+        }
+        let seen = scores[0].len();
+        let means: Vec<f64> = scores.iter().map(|scores| mean(scores)).collect();
+        if seen > 1 {
+            self.learn(scores, &means);
+        }
+        if self.freedom < ENOUGH {
+            return vec![true; scores.len()];
+        }
+        // The variance of a difference over the folds seen, as an estimate of it over all folds.
+        let unseen = 1.0 / seen as f64 - 1.0 / n_folds as f64;
+        let error = (2.0 * unseen * self.squares / self.freedom).sqrt();
+        let mut ranked = means.clone();
+        ranked.sort_by(|a, b| b.total_cmp(a));
+        let bar = (ranked[wanted - 1] - MARGIN * error).min(ranked[wanted + SPARE - 1]);
+        means.iter().map(|&mean| mean >= bar).collect()
+    }
+
+    /// Adds the residuals of a table of candidates by folds. Older tables fade.
+    fn learn(&mut self, scores: &[&[f64]], means: &[f64]) {
+        let (seen, count) = (scores[0].len(), scores.len());
+        self.squares /= 2.0;
+        self.freedom = self.freedom / 2.0 + ((seen - 1) * (count - 1)) as f64;
+        for fold in 0..seen {
+            let gaps: Vec<f64> = scores.iter().zip(means).map(|(s, mean)| s[fold] - mean).collect();
+            let ease = mean(&gaps);
+            self.squares += gaps.iter().map(|gap| (gap - ease).powi(2)).sum::<f64>();
+        }
+    }
+}
