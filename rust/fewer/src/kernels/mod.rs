@@ -4,6 +4,10 @@
 //! set, and chosen at run time. It takes the [`Level`] to run at, so that tests can try them all.
 
 pub(crate) mod convert;
+pub(crate) mod logit;
+pub(crate) mod nearest;
+pub(crate) mod outputs;
+pub(crate) mod vector;
 pub(crate) mod entropy;
 pub(crate) mod moments;
 pub(crate) mod planes;

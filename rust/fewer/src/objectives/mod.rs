@@ -1,10 +1,12 @@
 //! What a subset of columns is worth: a closure, a measure or a cross-validated model.
 
 mod closure;
+mod models;
 
 use std::ops::Range;
 
 pub use closure::{FromFn, from_fn, try_from_fn};
+pub use models::{CrossValidated, Fold, Model, Scorer};
 
 use crate::{Context, Error};
 

@@ -29,6 +29,15 @@ impl Target {
         let code = |label| distinct.partition_point(|&other| other < label) as u32;
         Self::Classes { codes: labels.iter().map(code).collect(), count: distinct.len() }
     }
+
+    /// Each row's number or class code, and the number of classes, which is 0 for numbers.
+    pub(crate) fn values(&self) -> (Vec<f64>, usize) {
+        match self {
+            Self::None => (Vec::new(), 0),
+            Self::Classes { codes, count } => (codes.iter().map(|&c| c.into()).collect(), *count),
+            Self::Numbers(numbers) => (numbers.clone(), 0),
+        }
+    }
 }
 
 /// A table in memory with its target and, optionally, a weight for each row.

@@ -1,10 +1,12 @@
 //! The caller's data, borrowed: columns of numbers, the target and the weights.
 
+mod column_major;
 mod dataset;
 mod dense;
 mod sparse;
 mod visit;
 
+pub(crate) use column_major::ColumnMajor;
 pub use dataset::{Dataset, Target};
 pub use dense::Dense;
 pub(crate) use sparse::Sparse;
