@@ -1,10 +1,16 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from fewer._base import Selection
 from fewer._filter import Options
+from fewer._folds import Fold
 from fewer._input import Data
 from fewer._input.table import Array
 from fewer._job import Job
+from fewer._plan import Limits, Plan
+from fewer._wrappers.fits import Fits
+from fewer._wrappers.native import Native
+from fewer._wrappers.rfe import Elimination
 
 __version__: str
 CRITERIA: list[str]
@@ -22,4 +28,28 @@ def greedy(data: Data, method: str, options: Options, job: Job) -> Selection: ..
 def fcbf(data: Data, delta: float, options: Options, job: Job) -> Selection: ...
 def rank(
     data: Data, criterion: str, threshold: float | None, options: Options, job: Job
+) -> Selection: ...
+
+#: A selection, its score, and the number of subsets that were scored.
+_Outcome: TypeAlias = tuple[Selection, float, int]
+#: What a search found, and the exception that ended it early.
+_Salvage: TypeAlias = tuple[_Outcome | None, BaseException | None]
+_Weigh: TypeAlias = Callable[[list[int]], tuple[Sequence[float], float | None]]
+
+def cfs(
+    data: Data, plan: Plan, locally_predictive: bool, options: Options, job: Job
+) -> _Outcome: ...
+def search_measure(
+    data: Data, measure: str, options: Options, plan: Plan, limits: Limits, job: Job
+) -> _Salvage: ...
+def search_model(
+    data: Data, native: Native, folds: list[Fold], plan: Plan, limits: Limits, job: Job
+) -> _Salvage: ...
+def search_fits(data: Data, fits: Fits, plan: Plan, limits: Limits, job: Job) -> _Salvage: ...
+def eliminate_svm(
+    data: Data, native: Native, owners: list[int], folds: list[Fold], rfe: Elimination, job: Job
+) -> Selection: ...
+def elimination_curve(n_columns: int, weigh: _Weigh, rfe: Elimination, job: Job) -> list[float]: ...
+def eliminate(
+    n_columns: int, weigh: _Weigh, curves: list[list[float]], rfe: Elimination, job: Job
 ) -> Selection: ...

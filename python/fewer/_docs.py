@@ -60,6 +60,65 @@ TEXT = {
     "random_state": """
         random_state : int, RandomState instance or None, default=None
             Fixes the random choices.""",
+    "estimator_measure": """
+        estimator : estimator, default=None
+            Any scikit-learn estimator or pipeline. A subset is worth its cross-validated score.
+        measure : str, default=None
+            In place of an estimator: "cfs" (used if neither is given), "consistency",
+            "information", "mahalanobis" or "bhattacharyya".""",
+    "search_size": """
+        n_features_to_select : int, float or "auto", default="auto"
+            A count or a fraction of the columns or groups. "auto" is the smallest subset within one
+            standard error of an estimator's best score, or as good as all columns on a measure.
+        min_features_to_select : int, default=0
+            The least that "auto" keeps. A search never keeps fewer than one column.
+        tol : float, default=None
+            With "auto", the gain that a forward or backward step must bring, as in scikit-learn.
+            For other searches and monotone measures, how far the score may be below the best.""",
+    "scoring_cv": """
+        scoring : str or callable, default=None
+            A scikit-learn scorer; by default the estimator's own ``score``.
+        cv : int, splitter or iterable, default=5
+            The folds, made once. A count is stratified for classes, and keeps ``groups`` whole.""",
+    "feature_groups": """
+        feature_groups : list of lists, or dict of lists, default=None
+            Names or positions of columns that stay or go together and count as one.""",
+    "search_limits": """
+        costs : array-like of shape (n_features,) or dict, default=None
+            What each column costs. Columns that a dict leaves out are free.
+        budget : float, default=None
+            The most that a subset may cost. A dearer one is never scored.
+        max_evaluations : int, default=None
+            The most subsets to score.
+        max_time : float, default=None
+            Seconds after which the best subset so far is the answer.
+        race : bool, default=False
+            Drop a candidate once its first folds show that it cannot plausibly win.
+        checkpoint : str or path, default=None
+            A file that scores are appended to, from which the same job resumes.""",
+    "engine": """
+        engine : {"auto", "native", "sklearn"}, default="auto"
+            "auto" runs native code where that reproduces the estimator, and else the estimator.""",
+    "measure_bins": """
+        binning : {"auto", "quantile", "uniform", "mdl"}, default="auto"
+            How a measure bins numbers; "auto" is "mdl" for "cfs", and else "quantile".""",
+    "importance_getter": """
+        importance_getter : str or callable, default="auto"
+            "auto" reads ``coef_`` or ``feature_importances_``, of a pipeline's last step too.
+            "permutation" measures the loss in score when a column is shuffled, for any estimator.
+            Another string is the path to an attribute, and a callable gets the fitted model.""",
+    "search_attributes": """
+        search_score_ : float
+            The score of the kept subset. It is optimistic, because the subset was chosen for it;
+            judge a selection on rows that the search has not seen.
+        n_evaluations_ : int
+            The number of distinct subsets that were scored.""",
+    "engine_": """
+        engine_ : {"native", "sklearn"}
+            Which engine ran.""",
+    "search_random_state": """
+        random_state : int, RandomState instance or None, default=None
+            Fixes the random choices. If None, the selector's ``random_state`` does.""",
     "attributes": """
         selected_ : ndarray of shape (n_selected,)
             Positions of the kept columns, in pick order where the method has one.

@@ -79,7 +79,12 @@ impl Data<'_> {
     ) -> PyResult<T> {
         let dataset = self.dataset()?;
         job.run(self.named.py(), |context| work(&dataset, context))?
-            .map_err(|error| to_python(error, Some(&self.named)))
+            .map_err(|error| self.exception(error))
+    }
+
+    /// The exception for an error about this data.
+    pub fn exception(&self, error: fewer::Error) -> PyErr {
+        to_python(error, Some(&self.named))
     }
 
     pub fn dataset(&self) -> PyResult<Dataset<'_>> {
@@ -107,6 +112,6 @@ impl Data<'_> {
                 None => Ok(dataset),
             }
         };
-        join().map_err(|error| to_python(error, Some(&self.named)))
+        join().map_err(|error| self.exception(error))
     }
 }

@@ -5,6 +5,9 @@ mod data;
 mod filters;
 mod info;
 mod job;
+mod models;
+mod rfe;
+mod search;
 mod selection;
 
 use pyo3::prelude::*;
@@ -27,5 +30,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     bins::register(module)?;
     filters::register(module)?;
     info::register(module)?;
+    rfe::register(module)?;
+    search::register(module)?;
     Ok(())
 }

@@ -34,11 +34,11 @@ pub enum Error {
 
 /// Returns [`Error::Invalid`] with the formatted message unless the condition holds.
 macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
+    ($condition:expr, $($message:tt)+) => {{
         let holds: bool = $condition;
         if !holds {
             return Err($crate::Error::Invalid(format!($($message)+)).into());
         }
-    };
+    }};
 }
 pub(crate) use ensure;

@@ -36,7 +36,9 @@ pub use kernels::simd_level;
 pub use measures::info;
 pub use ndarray;
 pub use selection::{Reason, Selection, Size, Step, Stop};
-pub use selectors::{Criterion, Options, Score, fcbf, greedy, rank};
+pub use selectors::{
+    Criterion, Importances, LinearSvm, Measure, Options, Pace, Rfe, Score, cfs, fcbf, greedy, rank,
+};
 pub use table::{Dataset, Dense, Table, Target};
 pub use tally::Source;
 pub use tally::discretizer::{discretize, encode};

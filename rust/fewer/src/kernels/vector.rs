@@ -59,7 +59,31 @@ pub(crate) fn dot(level: Level, a: &[f64], b: &[f64]) -> f64 {
 
 /// Adds `factor * values` to `sums`.
 pub(crate) fn add_scaled(level: Level, sums: &mut [f64], factor: f64, values: &[f64]) {
-    dispatch!(level, _ => sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value));
+    add_each_scaled(level, sums, &[factor], std::iter::once(values));
+}
+
+/// Adds the dot product of `vector` with each column to that column's sum.
+pub(crate) fn add_dots<'a>(
+    level: Level,
+    sums: &mut [f64],
+    vector: &[f64],
+    columns: impl Iterator<Item = &'a [f64]>,
+) {
+    dispatch!(level, _ => for (sum, column) in sums.iter_mut().zip(columns) {
+        *sum += sum_pairs(vector, column, |a, b| a * b);
+    });
+}
+
+/// Adds each column times its factor to `sums`.
+pub(crate) fn add_each_scaled<'a>(
+    level: Level,
+    sums: &mut [f64],
+    factors: &[f64],
+    columns: impl Iterator<Item = &'a [f64]>,
+) {
+    dispatch!(level, _ => for (factor, column) in factors.iter().zip(columns) {
+        sums.iter_mut().zip(column).for_each(|(sum, value)| *sum += factor * value);
+    });
 }
 
 /// For the lower triangle `L`, packed by rows, writes `Lᵀ L vector` to `out` and returns

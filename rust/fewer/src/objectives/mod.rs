@@ -1,14 +1,20 @@
 //! What a subset of columns is worth: a closure, a measure or a cross-validated model.
 
 mod closure;
+pub(crate) mod gaussian;
+pub(crate) mod merit;
 mod models;
+pub(crate) mod partition;
 
 use std::ops::Range;
 
 pub use closure::{FromFn, from_fn, try_from_fn};
 pub use models::{CrossValidated, Fold, Model, Scorer};
+pub(crate) use models::{Output, Truth};
 
-use crate::{Context, Error};
+use crate::error::ensure;
+use crate::table::check_position;
+use crate::{Context, Error, Reason};
 
 /// Scores subsets of columns, higher being better.
 ///
@@ -37,6 +43,11 @@ pub trait Objective {
         context: &Context,
         report: &mut dyn FnMut(usize, usize, f64),
     ) -> Result<(), Self::Error>;
+
+    /// Columns that a search should leave out unless they are included or grouped, and why.
+    fn ineligible(&self) -> Vec<(usize, Reason)> {
+        Vec::new()
+    }
 
     /// Settles a tie between subsets of one size that score as well as all columns: the lower wins.
     fn complexity(&mut self, _columns: &[usize]) -> Result<f64, Self::Error> {
@@ -91,6 +102,40 @@ pub struct Batch<'a> {
     pub moves: &'a [Move<'a>],
     /// The folds to score on.
     pub folds: Range<usize>,
+}
+
+impl Batch<'_> {
+    /// Fails unless every move leads from the parent to a subset of a table's columns.
+    pub(crate) fn check(&self, n_columns: usize) -> Result<(), Error> {
+        ensure!(self.parent.is_sorted_by(|a, b| a < b), "the parent's columns must ascend");
+        self.columns().try_for_each(|column| check_position(column, n_columns))?;
+        for change in self.moves {
+            let held = |column| self.parent.binary_search(column).is_ok();
+            ensure!(
+                change.remove.iter().all(held)
+                    && !change.add.iter().any(held)
+                    && change.remove.len() < self.parent.len() + change.add.len(),
+                "{change:?} does not lead from the parent to a subset with a column"
+            );
+        }
+        Ok(())
+    }
+
+    /// The parent's columns and those that join, with repeats.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = usize> {
+        self.parent.iter().chain(self.moves.iter().flat_map(|change| change.add)).copied()
+    }
+
+    /// The columns that join in company, with repeats.
+    pub(crate) fn joining_together(&self) -> impl Iterator<Item = usize> {
+        let several = self.moves.iter().filter(|change| change.add.len() > 1);
+        several.flat_map(|change| change.add).copied()
+    }
+
+    /// A bound on the number of columns in any of the subsets, the parent included.
+    pub(crate) fn largest(&self) -> usize {
+        self.parent.len() + self.moves.iter().map(|change| change.add.len()).max().unwrap_or(0)
+    }
 }
 
 /// The mean, added up in NumPy's order so that scores tie exactly where scikit-learn's do.

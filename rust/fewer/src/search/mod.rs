@@ -16,10 +16,12 @@ mod local;
 mod race;
 mod records;
 mod sequential;
-mod space;
+pub(crate) mod space;
 mod subset_search;
 #[cfg(test)]
 mod tests;
+
+use std::ops::Deref;
 
 pub use beam::Beam;
 pub use best_first::BestFirst;
@@ -46,7 +48,8 @@ pub trait Search: std::fmt::Debug + Send + Sync {
     }
 }
 
-impl<S: Search + ?Sized> Search for Box<S> {
+/// A search that is chosen at run time, behind a reference or a box.
+impl<P: Deref<Target: Search> + std::fmt::Debug + Send + Sync> Search for P {
     fn explore(&self, driver: &mut Driver) -> Result<(), Halt> {
         (**self).explore(driver)
     }

@@ -11,7 +11,7 @@ use crate::{Reason, Result, Size};
 
 /// The caller's constraints, in columns.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Constraints {
+pub(crate) struct Constraints {
     pub size: Size,
     pub min_size: usize,
     pub include: Vec<usize>,
@@ -19,9 +19,11 @@ pub(super) struct Constraints {
     pub groups: Vec<Vec<usize>>,
     pub costs: Option<Vec<f64>>,
     pub budget: Option<f64>,
+    /// Columns to leave out for a reason of their own, unless they are included or grouped.
+    pub ineligible: Vec<(usize, Reason)>,
 }
 
-pub(super) struct Space {
+pub(crate) struct Space {
     /// Unit `u` is `columns[starts[u]..starts[u + 1]]`.
     columns: Vec<usize>,
     starts: Vec<usize>,
@@ -33,7 +35,8 @@ pub(super) struct Space {
     base_cost: Option<f64>,
     /// The units in the order that the last random draw left them.
     deck: Vec<usize>,
-    n_columns: usize,
+    /// Why each column is out, if it is no unit.
+    left_out: Vec<Reason>,
     pub included: Vec<usize>,
     /// The fewest and the most units that the answer may have.
     pub floor: usize,
@@ -66,9 +69,19 @@ impl Space {
                 }
             }
         }
+        let mut left_out = vec![Reason::Excluded; n_columns];
+        for &(column, reason) in &given.ineligible {
+            check_position(column, n_columns)?;
+            if groups[owner[column]].len() == 1 && forced[owner[column]].is_none() {
+                (forced[owner[column]], left_out[column]) = (Some(false), reason);
+            }
+        }
         let free: Vec<&Vec<usize>> =
             groups.iter().zip(&forced).filter(|(_, f)| f.is_none()).map(|(g, _)| g).collect();
-        ensure!(free.len() + n_included > 0, "every column is excluded; nothing is left to search");
+        ensure!(
+            free.len() + n_included > 0,
+            "every column is excluded or an identifier; nothing is left to search"
+        );
 
         let prices = checked_costs(n_columns, given)?;
         let price = |columns: &[usize]| columns.iter().fold(0.0, |sum, &c| sum + prices[c]);
@@ -116,7 +129,7 @@ impl Space {
             costs,
             cheapest_first,
             allowance,
-            n_columns,
+            left_out,
             included,
             floor,
             ceiling,
@@ -139,7 +152,7 @@ impl Space {
     /// All the columns of a subset, the included ones too, ascending.
     pub fn columns(&self, units: &[usize]) -> Vec<usize> {
         let mut columns: Vec<usize> = self.expand(units).chain(self.included.clone()).collect();
-        columns.sort_unstable();
+        columns.sort();
         columns
     }
 
@@ -203,7 +216,7 @@ impl Space {
     pub fn reasons(&self, units: &[usize]) -> Vec<Reason> {
         let left = self.allowance - self.cost(units);
         let passed_over = if self.auto { Reason::Redundant(None) } else { Reason::BeyondLimit };
-        let mut reasons = vec![Reason::Excluded; self.n_columns];
+        let mut reasons = self.left_out.clone();
         for (unit, &cost) in self.costs.iter().enumerate() {
             let reason = if cost > left { Reason::OverBudget } else { passed_over };
             self.unit(unit).iter().for_each(|&column| reasons[column] = reason);

@@ -15,7 +15,7 @@ use super::records::Records;
 use super::space::{Constraints, Space};
 use crate::error::ensure;
 use crate::objectives::{Batch, Kind, Objective};
-use crate::{Context, Error, Selection, Size, Stop};
+use crate::{Context, Error, Reason, Selection, Size, Stop};
 
 /// Finds a good subset of columns by one [`Search`] over any [`Objective`].
 ///
@@ -147,7 +147,7 @@ impl<S: Search> SubsetSearch<S> {
     }
 
     /// Runs the search.
-    pub fn run<O: Objective>(
+    pub fn run<O: Objective + ?Sized>(
         &self,
         objective: &mut O,
         context: &Context,
@@ -156,7 +156,7 @@ impl<S: Search> SubsetSearch<S> {
     }
 
     /// As [`run`](Self::run), but an error comes with the best subset so far, if there is one.
-    pub fn run_or_salvage<O: Objective>(
+    pub fn run_or_salvage<O: Objective + ?Sized>(
         &self,
         objective: &mut O,
         context: &Context,
@@ -184,7 +184,10 @@ impl<S: Search> SubsetSearch<S> {
         ensure!(objective.n_folds() > 0, "there are no folds to score on");
         ensure!(self.max_evaluations != Some(0), "max_evaluations must be at least 1");
         ensure!(self.tol.is_none_or(f64::is_finite), "tol must be a finite number");
-        let space = Space::new(objective.n_columns(), &self.constraints)?;
+        let space = Space::new(
+            objective.n_columns(),
+            &Constraints { ineligible: objective.ineligible(), ..self.constraints.clone() },
+        )?;
         let records =
             Records::new(objective.kind(), space.floor..=space.ceiling, space.auto, self.tol);
         let mut ledger = Ledger::new(objective, context);
@@ -254,19 +257,19 @@ impl<S: Search> SubsetSearch<S> {
 }
 
 /// Keeps an objective's error aside, so that the driver and the searches need no type parameter.
-struct Guarded<'a, O: Objective> {
+struct Guarded<'a, O: Objective + ?Sized> {
     objective: &'a mut O,
     error: Option<O::Error>,
 }
 
-impl<O: Objective> Guarded<'_, O> {
+impl<O: Objective + ?Sized> Guarded<'_, O> {
     fn keep(&mut self, error: O::Error) -> Halt {
         self.error.get_or_insert(error);
         Halt::Objective
     }
 }
 
-impl<O: Objective> Objective for Guarded<'_, O> {
+impl<O: Objective + ?Sized> Objective for Guarded<'_, O> {
     type Error = Halt;
 
     fn n_columns(&self) -> usize {
@@ -288,6 +291,10 @@ impl<O: Objective> Objective for Guarded<'_, O> {
         report: &mut dyn FnMut(usize, usize, f64),
     ) -> Result<(), Halt> {
         self.objective.score(batch, context, report).map_err(|error| self.keep(error))
+    }
+
+    fn ineligible(&self) -> Vec<(usize, Reason)> {
+        self.objective.ineligible()
     }
 
     fn complexity(&mut self, columns: &[usize]) -> Result<f64, Halt> {

@@ -116,15 +116,15 @@ fn searches_that_back_up_escape_a_nesting_trap() {
         let team = columns.iter().filter(|j| (1..=3).contains(*j)).count();
         [0.0, 0.2, 0.7, 1.0][team] + if columns.contains(&0) { 0.25 } else { 0.0 }
     };
-    let picks = |search: Box<dyn Search>| {
+    let picks = |search: &dyn Search| {
         let search = SubsetSearch::new(search).size(Size::Count(3));
         search.run(&mut from_fn(6, worth), &Context::default()).unwrap().selection.picks
     };
-    assert_eq!(picks(Box::new(Forward::default())), [0, 1, 2]);
-    assert_eq!(picks(Box::new(Beam { width: 1 })), [0, 1, 2]);
-    assert_eq!(picks(Box::new(Forward { floating: true })), [1, 2, 3]);
-    assert_eq!(picks(Box::new(PlusMinus::default())), [1, 2, 3]);
-    assert_eq!(picks(Box::new(Beam { width: 3 })), [1, 2, 3]);
+    assert_eq!(picks(&Forward::default()), [0, 1, 2]);
+    assert_eq!(picks(&Beam { width: 1 }), [0, 1, 2]);
+    assert_eq!(picks(&Forward { floating: true }), [1, 2, 3]);
+    assert_eq!(picks(&PlusMinus::default()), [1, 2, 3]);
+    assert_eq!(picks(&Beam { width: 3 }), [1, 2, 3]);
 }
 
 #[test]

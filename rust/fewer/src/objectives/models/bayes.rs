@@ -55,7 +55,7 @@ impl Learner for NaiveBayes {
             model.fit(columns, &mut Vec::new(), &mut outputs);
             Ok(Parent { widest: model.widest(columns), model, outputs })
         })?;
-        let cost = term * (task.size() - columns.len() + 2);
+        let cost = term * (task.batch.largest() - columns.len() + 2);
         task.each_move(&parents, (cost, false), |parent, moves, terms, judge| {
             moves.iter().try_for_each(|change| {
                 judge.score(task, parent.model.fold, |outputs| {

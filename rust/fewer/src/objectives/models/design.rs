@@ -107,11 +107,6 @@ impl Design {
         &self.matrix
     }
 
-    /// Fails unless a column is finite numbers.
-    pub fn check(&self, column: usize) -> Result<()> {
-        self.matrix.check(column)
-    }
-
     /// What a model's outputs are, given what they would be for classes.
     pub fn output(&self, for_classes: Output) -> Output {
         if self.n_classes > 0 { for_classes } else { Output::Numbers }

@@ -58,12 +58,6 @@ impl Judge {
 }
 
 impl Task<'_> {
-    /// The number of columns in the largest subset of the batch, the parent included.
-    pub fn size(&self) -> usize {
-        self.batch.parent.len()
-            + self.batch.moves.iter().map(|one| one.add.len()).max().unwrap_or(0)
-    }
-
     /// Makes something for each fold of the batch, at `cost` nanoseconds each.
     pub fn each_fold<P: Send>(
         &self,

@@ -95,7 +95,7 @@ impl Learner for Logistic {
 
     fn score(&mut self, task: &Task) -> Result<Vec<f64>> {
         let (design, columns) = (task.design, task.batch.parent);
-        let cost = 2 * design.span * design.n_classes * (10 + task.size()) / 5;
+        let cost = 2 * design.span * design.n_classes * (10 + task.batch.largest()) / 5;
         let parents = task.each_fold(cost, |fold| {
             let folded = Folded::new(self, task, fold)?;
             let problem = folded.problem(columns);

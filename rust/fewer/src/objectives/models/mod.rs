@@ -17,13 +17,13 @@ mod tests;
 pub use folds::Fold;
 pub(crate) use judge::Output;
 pub use scorer::Scorer;
+pub(crate) use scorer::Truth;
 
 use design::Design;
 use judge::Task;
 
 use super::{Batch, Kind, Objective};
 use crate::error::ensure;
-use crate::table::check_position;
 use crate::{Context, Dataset, Error, Result};
 
 /// A model to cross-validate. The constants have scikit-learn's default parameters.
@@ -186,20 +186,8 @@ impl CrossValidated {
 
     fn scores(&mut self, batch: &Batch, context: &Context) -> Result<Vec<f64>> {
         ensure!(batch.folds.end <= self.n_folds(), "there are only {} folds", self.n_folds());
-        ensure!(batch.parent.is_sorted_by(|a, b| a < b), "the parent's columns must ascend");
-        for &column in batch.parent.iter().chain(batch.moves.iter().flat_map(|one| one.add)) {
-            check_position(column, self.n_columns())?;
-            self.design.check(column)?;
-        }
-        for change in batch.moves {
-            let held = |column| batch.parent.binary_search(column).is_ok();
-            ensure!(
-                change.remove.iter().all(held)
-                    && !change.add.iter().any(held)
-                    && change.remove.len() < batch.parent.len() + change.add.len(),
-                "{change:?} does not lead from the parent to a subset with a column"
-            );
-        }
+        batch.check(self.n_columns())?;
+        batch.columns().try_for_each(|column| self.design.matrix().check(column))?;
         let output = self.design.output(self.learner.output());
         let task = Task { design: &self.design, batch, scorer: self.scorer, output, context };
         self.learner.score(&task)

@@ -192,7 +192,7 @@ impl<'a> Factor<'a> {
 
     /// Derives the rest of a direction from its weights, given the joining column's `b` in `z`.
     fn complete(&self, direction: &mut Direction, origin: f64, squared_scale: f64) {
-        let Direction { weights, own, .. } = &*direction;
+        let (weights, own) = (&direction.weights, direction.own);
         let dot =
             |values: &[f64]| weights.iter().zip(values).map(|(u, value)| u * value).sum::<f64>();
         let scaled = weights.iter().zip(&self.basis.squared_scales).map(|(u, scale)| u * u * scale);

@@ -82,7 +82,7 @@ impl Learner for Linear {
     fn score(&mut self, task: &Task) -> Result<Vec<f64>> {
         let (design, columns) = (task.design, task.batch.parent);
         self.products.prepare(task, self.family)?;
-        let (size, width) = (task.size(), design.parts[0].test.len());
+        let (size, width) = (task.batch.largest(), design.parts[0].test.len());
         let refit = |k: usize| k * (k * k / 8 + 10 * k + design.n_outputs() * width / 8);
         let parents = task.each_fold(refit(columns.len()), |fold| {
             let system = System::new(design, fold, self.family, &self.products, task.context);

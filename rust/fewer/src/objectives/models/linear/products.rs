@@ -47,8 +47,7 @@ impl Products {
         let n_columns = design.n_columns();
         let mut wanted = if parent.len() <= self.capacity { parent.to_vec() } else { Vec::new() };
         if n_columns <= self.capacity {
-            let several = task.batch.moves.iter().filter(|change| change.add.len() > 1);
-            wanted.extend(several.flat_map(|change| change.add));
+            wanted.extend(task.batch.joining_together());
         } else if self.rows.iter().flatten().count() + wanted.len() > 2 * self.capacity {
             let idle = (0..n_columns).filter(|column| parent.binary_search(column).is_err());
             idle.for_each(|column| self.rows[column] = None);

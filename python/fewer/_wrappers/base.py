@@ -1,0 +1,152 @@
+"""What the selectors around an estimator share: its data, its metadata and its tags."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import is_classifier, is_regressor
+from sklearn.exceptions import UnsetMetadataPassedError
+from sklearn.metrics import check_scoring
+from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.multiclass import check_classification_targets
+
+from fewer import _checks
+from fewer._base import Selection, Selector
+from fewer._input import Data, Table
+from fewer._input.data import read_weights
+from fewer._plan import count_units
+from fewer._wrappers.trial import Trial, weight_params
+
+
+class Wrapper(Selector):
+    """A subclass has an ``estimator``, which may be None."""
+
+    __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
+
+    def _read_for_estimator(self, X: Any, y: Any) -> tuple[Data, Any]:
+        """The data, with the task that the estimator implies, and ``y`` as it should get it."""
+        estimator = self.estimator
+        if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+            raise TypeError(
+                "estimator must be a scikit-learn estimator such as Ridge(), and the number of "
+                f"columns goes by its name, n_features_to_select; got {estimator!r}."
+            )
+        labels = None if y is None else np.asarray(y)
+        classes = is_classifier(estimator)
+        if labels is None or not (classes or is_regressor(estimator)):
+            return self._read(X, labels, task="auto"), labels
+        task = "classification" if classes else "regression"
+        if labels.ndim == 2 and labels.shape[1] > 1:
+            return self._read(X, labels[:, 0], task=task), labels
+        data, labels = self._read(X, y, task=task), labels.ravel()
+        if classes and labels.dtype.kind not in "biu":
+            # Ties go to the first class, so the codes must follow scikit-learn's order.
+            check_classification_targets(labels)
+            data.codes = np.unique(labels, return_inverse=True)[1].astype(np.uint32)
+        refuse_one_class(data)
+        return data, labels
+
+    def _read_for_model(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Data, Any]:
+        """As ``_read_for_estimator``, where None stands for a default model of either task."""
+        if self.estimator is not None:
+            return self._read_for_estimator(X, y)
+        refuse_params(params)
+        data = self._read(X, y, params.get("sample_weight"))
+        refuse_one_class(data)
+        if data.numbers is not None and np.ptp(data.numbers) == 0:
+            raise ValueError("y is constant; selection needs it to vary.")
+        return data, data.numbers if data.codes is None else data.codes
+
+    def _trial(self, estimator: Any, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Trial:
+        """The estimator with its scorer, its data, and the metadata that each should get."""
+        scorer = check_scoring(estimator, getattr(self, "scoring", None), allow_none=True)
+        params = dict(params)
+        weights = read_weights(params.pop("sample_weight", None), X.shape[0])
+        routed = get_config()["enable_metadata_routing"] and estimator is self.estimator
+        if routed:
+            named = {"groups": groups, "sample_weight": weights}
+            given = {name: value for name, value in named.items() if value is not None}
+            try:
+                found = process_routing(self, "fit", **params, **given)
+                return Trial(estimator, scorer, X, y, found.estimator.fit, found.scorer.score)
+            except UnsetMetadataPassedError:
+                # Weights need no request: they go where they go without routing.
+                if params:
+                    raise
+        to_fit, to_score = weight_params(estimator, weights)
+        return Trial(estimator, scorer, X, y, params | to_fit, to_score, routing=False)
+
+    def _size(self, table: Table, groups: list[list[int]]) -> tuple[int | None, int]:
+        """The size, or None for "auto", and the floor of "auto"."""
+        available = table.n_columns - sum(len(group) - 1 for group in groups)
+        return (
+            _checks.size(self.n_features_to_select, available),
+            _checks.whole("min_features_to_select", self.min_features_to_select, 0),
+        )
+
+    def _store_steps(self, selection: Selection, data: Data) -> None:
+        """As ``_store``, with the fold scores and the cost of each step."""
+        self._store(selection, data)
+        for step, (*_, fold_scores, cost) in zip(self.path_, selection["path"], strict=True):
+            step.update(fold_scores=fold_scores, cost=cost)
+
+    def _warn_if_fewer(self, wanted: int | None, groups: list[list[int]]) -> None:
+        kept = count_units(self.selected_.tolist(), groups)
+        if wanted is not None and kept < wanted and self.stop_reason_.startswith("max_"):
+            _checks.warn(
+                f"{type(self).__name__} reached {self.stop_reason_} with {kept} of the {wanted} "
+                "columns asked for."
+            )
+        else:
+            self._warn_if_short(kept, wanted)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Where the metadata of ``fit`` goes: to the selector, its estimator and its scorer."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        if self.estimator is not None:
+            scorer = check_scoring(self.estimator, getattr(self, "scoring", None), allow_none=True)
+            router.add(estimator=self.estimator, method_mapping=_from_fit_to("fit"))
+            router.add(scorer=scorer, method_mapping=_from_fit_to("score"))
+        return router
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.estimator, "__sklearn_tags__") and not isinstance(self.estimator, type):
+            inner = get_tags(self.estimator)
+            tags.target_tags.required = inner.target_tags.required
+            tags.input_tags.allow_nan = inner.input_tags.allow_nan
+            tags.input_tags.sparse = inner.input_tags.sparse
+            tags.input_tags.positive_only = inner.input_tags.positive_only
+            # Values are the estimator's to judge; transform only takes columns.
+            tags.no_validation = not inner.input_tags.allow_nan
+        return tags
+
+
+def _from_fit_to(method: str) -> MethodMapping:
+    return MethodMapping().add(caller="fit", callee=method)
+
+
+def refuse_one_class(data: Data) -> None:
+    if data.n_classes == 1:
+        raise ValueError("y has only one class; selection needs at least 2.")
+
+
+def refuse_params(params: dict[str, Any]) -> None:
+    """Without an estimator, nothing takes further metadata."""
+    if unknown := sorted(params.keys() - {"sample_weight"}):
+        raise TypeError(f"fit got {', '.join(unknown)}, but there is no estimator to pass it to.")
+
+
+def refuse_infinities(table: Table, exclude: list[int]) -> None:
+    """Name the column, which an estimator's own error would not."""
+    if table.sparse is not None:
+        starts, _, values = table.sparse
+        found = np.searchsorted(starts, np.flatnonzero(np.isinf(values)), "right") - 1
+    else:
+        found = np.flatnonzero(np.concatenate([np.isinf(b).any(axis=0) for b in table.blocks]))
+    if columns := set(found.tolist()) - set(exclude):
+        raise ValueError(
+            f"{table.describe(min(columns))} contains infinity (inf); replace it with a number, "
+            "or with NaN for a gap."
+        )

@@ -1,0 +1,220 @@
+"""Selection by a fitted model's own importances."""
+
+import math
+from dataclasses import replace
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+from scipy.stats import false_discovery_control
+from sklearn import clone
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.utils import check_random_state
+from sklearn.utils.parallel import Parallel, delayed
+
+from fewer import _checks
+from fewer._base import Selection
+from fewer._docs import documented
+from fewer._folds import take_rows
+from fewer._input import Data, as_container
+from fewer._input.read import is_frame
+from fewer._input.table import Array
+from fewer._wrappers.base import Wrapper, refuse_infinities
+from fewer._wrappers.encode import Encoded, encode
+from fewer._wrappers.importances import Getter
+from fewer._wrappers.trial import Trial
+
+#: The trees of the default model, which "auto" shares out among its rounds.
+_TREES, _TREES_IN_ROUNDS = 100, 300
+_MOST_ROUNDS = 200
+
+
+@documented
+class Embedded(Wrapper):
+    """Keep the columns that a fitted model finds important.
+
+    Parameters
+    ----------
+    estimator : estimator, default=None
+        A model with importances, such as a forest or a lasso. By default extremely randomized
+        trees, which take raw tables: categories become indicators that count as one column, and
+        gaps are filled.
+    n_features_to_select : int, float or "auto", default="auto"
+        A count or a fraction of the columns. "auto" keeps those that beat shuffled copies of the
+        columns, which may be none. It fits the model ``1 / alpha`` times.
+    {importance_getter}
+    {min_features_to_select}
+    {alpha}
+    {include_exclude}
+    {task}
+    {categorical_features}
+    {n_jobs_progress}
+    random_state : int, RandomState instance or None, default=0
+        Fixes the shuffles and the default model.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        Each column's importance, or absolute coefficient; 0 for an excluded one.
+    pvalues_ : ndarray of shape (n_features_in_,)
+        With "auto", the share of shuffled copies that are as important as each column.
+    {attributes}
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import make_friedman1
+    >>> X, y = make_friedman1(500, 20, random_state=0)
+    >>> sorted(fewer.Embedded().fit(X, y).selected_.tolist())
+    [0, 1, 2, 3, 4]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_features_to_select: int | float | str = "auto",
+        importance_getter: Any = "auto",
+        min_features_to_select: int = 0,
+        alpha: float = 0.05,
+        include: Any = None,
+        exclude: Any = None,
+        task: str = "auto",
+        categorical_features: Any = "from_dtype",
+        n_jobs: int | None = None,
+        progress: bool | str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_features_to_select = n_features_to_select
+        self.importance_getter = importance_getter
+        self.min_features_to_select = min_features_to_select
+        self.alpha = alpha
+        self.include = include
+        self.exclude = exclude
+        self.task = task
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.progress = progress
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **params: Any) -> Self:
+        """Fit the model and choose the columns.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+            Any raw table for the default model, or what the estimator takes.
+        y : array-like of shape (n_samples,)
+            Classes or numbers.
+        groups : array-like of shape (n_samples,), default=None
+            Only for an estimator that requests them through metadata routing.
+        **params : dict
+            ``sample_weight`` and anything else for the estimator's ``fit``.
+
+        Returns
+        -------
+        self
+        """
+        data, y = self._read_for_model(X, y, params)
+        (include, exclude), (size, floor) = self._forced(data.table), self._size(data.table, [])
+        alpha = _checks.number("alpha", self.alpha, 1 / _MOST_ROUNDS, 1)
+        if size is not None and size < len(include):
+            raise ValueError(
+                f"include holds {len(include)} columns, more than the {size} to select."
+            )
+        columns = np.setdiff1d(np.arange(data.table.n_columns), exclude)
+        if not len(columns):
+            raise ValueError("Every column is excluded; nothing is left to select from.")
+        refuse_infinities(data.table, exclude)
+        is_default = self.estimator is None
+        encoded = encode(data.table, exclude) if is_default else Encoded.unchanged(as_container(X))
+        rounds = 1 if size is not None else math.ceil(1 / alpha)
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=rounds).tolist()
+        trial = self._trial(self._model(data, rounds), encoded.X, y, groups, params)
+        inner = encoded.of(columns)
+        trial.X = trial.columns(inner) if exclude else trial.X
+        owners = np.searchsorted(columns, encoded.owners[inner])
+        weigh = delayed(_weigh)
+        with self._job() as job:
+            found = []
+            for importances in Parallel(self.n_jobs if rounds > 1 else 1, return_as="generator")(
+                weigh(
+                    trial, owners, Getter(self.importance_getter, 1, seed), size is None, is_default
+                )
+                for seed in seeds
+            ):
+                found.append(importances)
+                job.update("fitting", len(found), rounds)
+        own, shuffled = np.hsplit(np.array(found), [len(columns)])
+        scores, pvalues = np.zeros(data.table.n_columns), np.ones(data.table.n_columns)
+        scores[columns] = own.mean(axis=0)
+        candidates = np.setdiff1d(columns, include)
+        candidates = candidates[np.argsort(-scores[candidates], kind="stable")]
+        if size is None:
+            chance = np.sort(shuffled, axis=None)
+            beaten = np.searchsorted(chance, scores[columns])
+            pvalues[columns] = (len(chance) - beaten + 1) / (len(chance) + 1)
+            passed = (
+                false_discovery_control(pvalues[candidates]) <= alpha if len(candidates) else []
+            )
+            count = max(np.count_nonzero(passed), floor - len(include))
+        else:
+            count = size - len(include)
+        picks = candidates[:count].tolist()
+        self._store(_selection(include, picks, exclude, scores, None if size else pvalues), data)
+        self._warn_if_short(len(self.selected_), size)
+        return self
+
+    def _model(self, data: Data, rounds: int) -> Any:
+        if self.estimator is not None:
+            return self.estimator
+        kind = ExtraTreesRegressor if data.codes is None else ExtraTreesClassifier
+        return kind(
+            _TREES if rounds == 1 else max(10, _TREES_IN_ROUNDS // rounds),
+            max_features=0.3,
+            min_samples_leaf=min(5, max(1, data.table.n_rows // 20)),
+            n_jobs=self.n_jobs if rounds == 1 else 1,
+        )
+
+
+def _weigh(trial: Trial, owners: Array, getter: Getter, shuffled: bool, seeded: bool) -> Array:
+    """Each column's importance in one fit, and then that of each shuffled copy, if any."""
+    X = trial.X
+    if seeded:
+        trial = replace(
+            trial, estimator=clone(trial.estimator).set_params(random_state=getter.seed)
+        )
+    if shuffled:
+        X = _side_by_side(
+            X, take_rows(X, np.random.default_rng(getter.seed).permutation(X.shape[0]))
+        )
+        owners = np.concatenate([owners, owners + owners[-1] + 1])
+    return np.bincount(owners, getter(trial, trial.fit(X), X))
+
+
+def _side_by_side(X: Any, copy: Any) -> Any:
+    if not is_frame(X):
+        return sparse.hstack([X, copy], "csc") if sparse.issparse(X) else np.hstack([X, copy])
+    left, right = (nw.maybe_reset_index(nw.from_native(one, eager_only=True)) for one in (X, copy))
+    left = left.rename({name: str(name) for name in left.columns})
+    right = right.rename({name: f"shuffled {name}" for name in right.columns})
+    return nw.concat([left, right], how="horizontal").to_native()
+
+
+def _selection(
+    include: list[int], picks: list[int], exclude: list[int], scores: Array, pvalues: Array | None
+) -> Selection:
+    reasons = np.full(len(scores), "beyond_limit" if pvalues is None else "below_chance", object)
+    reasons[picks], reasons[include], reasons[exclude] = "selected", "included", "excluded"
+    is_full = pvalues is None and "beyond_limit" in reasons
+    return Selection(
+        picks=include + picks,
+        path=[([pick], [], float(scores[pick]), [], None) for pick in include + picks],
+        scores=scores,
+        pvalues=pvalues,
+        reasons=reasons.tolist(),
+        related=np.full(len(scores), -1),
+        stop="size" if is_full else "finished",
+    )

@@ -1,0 +1,239 @@
+"""Recursive feature elimination."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, scale
+from sklearn.svm import SVC, SVR
+from sklearn.utils import check_random_state
+from sklearn.utils.parallel import Parallel, delayed
+
+from fewer import _checks, _core
+from fewer._base import Selection
+from fewer._docs import documented
+from fewer._folds import Fold, make_folds
+from fewer._input import Data, Table, as_container, read_table
+from fewer._job import Job
+from fewer._plan import read_groups
+from fewer._wrappers import native
+from fewer._wrappers.base import Wrapper, refuse_infinities
+from fewer._wrappers.encode import Encoded, encode
+from fewer._wrappers.importances import Getter
+from fewer._wrappers.trial import Trial
+
+
+@dataclass
+class Elimination:
+    """The crate's ``Rfe``. A step below 1 is a share."""
+
+    size: int | None
+    min_size: int
+    include: list[int]
+    exclude: list[int]
+    groups: list[list[int]]
+    step: float
+
+
+@documented
+class RFE(Wrapper):
+    """Recursive feature elimination: fit a model, drop the least important columns, and repeat.
+
+    Parameters
+    ----------
+    estimator : estimator, default=None
+        By default a linear SVM on standardized columns, which takes raw tables: categories become
+        indicators that count as one column, and gaps are filled. That model and
+        ``SVC(kernel="linear")`` run natively, each step starting from the last solution.
+    n_features_to_select : int, float or "auto", default="auto"
+        A count or a fraction of the columns or groups. "auto" eliminates inside each fold, and
+        takes the smallest size whose held-out score is within one standard error of the best.
+    min_features_to_select : int, default=0
+        The least that "auto" keeps. It never keeps fewer than one column.
+    step : int or float, default=1
+        How many columns go after each fit: a count, or a fraction of those that remain.
+    {importance_getter}
+    {scoring_cv}
+    {include_exclude}
+    {feature_groups}
+    {engine}
+    {task}
+    {categorical_features}
+    {n_jobs_progress}
+    random_state : int, RandomState instance or None, default=0
+        Fixes the shuffles of ``importance_getter="permutation"``.
+
+    Attributes
+    ----------
+    ranking_ : ndarray of shape (n_features_in_,)
+        1 for the kept columns, 2 for those that went in the last step, and so on.
+    {engine_}
+    {attributes}
+
+    Notes
+    -----
+    ``selected_`` lists the last to go first. A step's ``score`` in ``path_`` is the mean of its
+    ``fold_scores`` with "auto", and else the highest importance among the columns that went.
+
+    References
+    ----------
+    Guyon, Weston, Barnhill and Vapnik (2002), Gene selection for cancer classification using
+    support vector machines.
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> fewer.RFE(n_features_to_select=3).fit(X, y).selected_.tolist()
+    [6, 12, 11]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_features_to_select: int | float | str = "auto",
+        min_features_to_select: int = 0,
+        step: int | float = 1,
+        importance_getter: Any = "auto",
+        scoring: Any = None,
+        cv: Any = 5,
+        include: Any = None,
+        exclude: Any = None,
+        feature_groups: Any = None,
+        engine: str = "auto",
+        task: str = "auto",
+        categorical_features: Any = "from_dtype",
+        n_jobs: int | None = None,
+        progress: bool | str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_features_to_select = n_features_to_select
+        self.min_features_to_select = min_features_to_select
+        self.step = step
+        self.importance_getter = importance_getter
+        self.scoring = scoring
+        self.cv = cv
+        self.include = include
+        self.exclude = exclude
+        self.feature_groups = feature_groups
+        self.engine = engine
+        self.task = task
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.progress = progress
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **params: Any) -> Self:
+        """Eliminate columns.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+            Any raw table for the default model, or what the estimator takes.
+        y : array-like of shape (n_samples,)
+            Classes or numbers.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group are never on both sides of a split.
+        **params : dict
+            ``sample_weight`` weights the model and its scorer. Anything else goes to the
+            estimator's ``fit``, or where metadata routing sends it.
+
+        Returns
+        -------
+        self
+        """
+        data, y = self._read_for_model(X, y, params)
+        X, rfe = as_container(X), self._elimination(data.table)
+        refuse_infinities(data.table, rfe.exclude)
+        encoded = (
+            encode(data.table, rfe.exclude) if self.estimator is None else Encoded.unchanged(X)
+        )
+        folds = []
+        if rfe.size is None:
+            folds = make_folds(self.cv, X, y, groups, classifier=data.codes is not None)
+        svm = native.choose_engine(self.engine, self._native(data, y, rfe, params))
+        self.engine_ = "native" if svm else "sklearn"
+        with self._job() as job:
+            if svm is None:
+                selection = self._by_estimator(data, encoded, (y, groups, params), folds, rfe, job)
+            elif self.estimator is None:
+                numbers = replace(data, table=read_table(encoded.X))
+                selection = _core.eliminate_svm(
+                    numbers, svm, encoded.owners.tolist(), folds, rfe, job
+                )
+            else:
+                selection = _core.eliminate_svm(data, svm, [], folds, rfe, job)
+        self._store_steps(selection, data)
+        self._rank()
+        self._warn_if_fewer(rfe.size, rfe.groups)
+        return self
+
+    def _elimination(self, table: Table) -> Elimination:
+        is_share = isinstance(self.step, float | np.floating) and 0 < self.step < 1
+        step = self.step if is_share else _checks.whole("step (unless a fraction)", self.step, 1)
+        groups = read_groups(self.feature_groups, table)
+        return Elimination(*self._size(table, groups), *self._forced(table), groups, float(step))
+
+    def _native(
+        self, data: Data, y: Any, rfe: Elimination, params: dict[str, Any]
+    ) -> native.Native | None:
+        is_weighted = any(value is not None for value in params.values())
+        if not _checks.is_auto(self.importance_getter) or (is_weighted and rfe.size is None):
+            return None
+        if self.estimator is None:
+            scorer = native.native_scorer(self.scoring, data, y, "svm")
+            return scorer and native.Native(("svm", {"c": 1.0}), True, *scorer)
+        if is_weighted or not native.is_plain_numbers(data.table, rfe.exclude):
+            return None
+        return native.recognize(self.estimator, self.scoring, data, y, native.SVMS)
+
+    def _by_estimator(
+        self,
+        data: Data,
+        encoded: Encoded,
+        given: tuple[Any, Any, dict[str, Any]],
+        folds: list[Fold],
+        rfe: Elimination,
+        job: Job,
+    ) -> Selection:
+        estimator, (y, groups, params) = self.estimator, given
+        if estimator is None:
+            has_classes = data.codes is not None
+            svm = SVC(kernel="linear") if has_classes else SVR(kernel="linear", epsilon=0)
+            estimator = make_pipeline(StandardScaler(with_mean=not sparse.issparse(encoded.X)), svm)
+            y = y if has_classes else scale(y)
+        trial = self._trial(estimator, encoded.X, y, groups, params)
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        weigh = partial(_weigh, trial, encoded, Getter(self.importance_getter, 2, seed))
+        n_columns = data.table.n_columns
+        curves = Parallel(self.n_jobs)(
+            delayed(_curve)(n_columns, partial(weigh, fold), rfe) for fold in folds
+        )
+        return _core.eliminate(n_columns, partial(weigh, None), curves, rfe, job)
+
+    def _rank(self) -> None:
+        gone = [step["removed"] for step in self.path_[1:] if not self.support_[step["removed"][0]]]
+        self.ranking_ = np.where(self.support_, 1, len(gone) + 2)
+        for rank, columns in enumerate(reversed(gone), 2):
+            self.ranking_[columns] = rank
+
+
+def _weigh(
+    trial: Trial, encoded: Encoded, getter: Getter, fold: Fold | None, columns: list[int]
+) -> tuple[list[float], float | None]:
+    """The importance of each column, and the held-out score where there is a fold."""
+    inner = encoded.of(columns)
+    X, rows = trial.columns(inner), None if fold is None else fold.train
+    fitted = trial.fit(X, rows)
+    importances = np.bincount(encoded.owners[inner], getter(trial, fitted, X, rows))[columns]
+    return importances.tolist(), None if fold is None else trial.score(fitted, X, fold.test)
+
+
+def _curve(n_columns: int, weigh: Any, rfe: Elimination) -> list[float]:
+    return _core.elimination_curve(n_columns, weigh, rfe, Job())

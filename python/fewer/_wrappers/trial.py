@@ -1,0 +1,119 @@
+"""One estimator on one table: fits it on some rows and columns, and scores it on others."""
+
+import inspect
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn import clone, config_context
+from sklearn.base import ClassifierMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from fewer._folds import Fold, take_rows
+from fewer._input import take_columns
+from fewer._input.table import Array
+
+Params = dict[str, Any]
+
+
+@dataclass
+class Trial:
+    """Everything that a worker needs for a fit."""
+
+    estimator: Any
+    scorer: Any
+    X: Any
+    y: Any
+    fit_params: Params
+    score_params: Params
+    #: False where the parameters are named as they are without metadata routing.
+    routing: bool | None = None
+    #: Whether a fit has shown the estimator's parameters to be valid.
+    _valid: bool = field(default=False, init=False)
+
+    def columns(self, columns: Any) -> Any:
+        return take_columns(self.X, np.asarray(columns, np.intp))
+
+    def fit(self, X: Any, rows: Array | None = None) -> Any:
+        """A fresh estimator, fitted on some rows of ``X``, which has the rows of the table."""
+        X, y, params = self.rows(X, rows, self.fit_params)
+        fitted = clone(self.estimator)
+        skip = self._valid or None
+        with config_context(enable_metadata_routing=self.routing, skip_parameter_validation=skip):
+            fitted.fit(X, **params) if y is None else fitted.fit(X, y, **params)
+        self._valid = True
+        return fitted
+
+    def score(self, fitted: Any, X: Any, rows: Array) -> float:
+        if self.scorer is None:
+            raise TypeError(f"{self.estimator!r} has no score method, so scoring must be given.")
+        X, y, params = self.rows(X, rows, self.score_params)
+        data = (X,) if y is None else (X, y)
+        with config_context(enable_metadata_routing=self.routing):
+            try:
+                score = self.scorer(fitted, *data, **params)
+            except TypeError as error:
+                # A scorer object hides whether its metric takes weights.
+                if "unexpected keyword argument 'sample_weight'" not in str(error):
+                    raise
+                params = {name: value for name, value in params.items() if name != "sample_weight"}
+                score = self.scorer(fitted, *data, **params)
+        if not isinstance(score, int | float | np.number) and np.shape(score) != ():
+            raise TypeError(f"scoring must return one number; got {score!r}.")
+        return float(score)
+
+    def cross_score(self, X: Any, fold: Fold) -> float:
+        return self.score(self.fit(X, fold.train), X, fold.test)
+
+    def rows(self, X: Any, rows: Array | None, params: Params) -> tuple[Any, Any, Any]:
+        """Some rows of ``X``, of ``y``, and of each parameter that has a value for every row."""
+        if rows is None:
+            return X, self.y, params
+
+        def part(value: Any) -> Any:
+            value = (
+                np.asarray(value)
+                if isinstance(value, list | tuple) and len(value) == X.shape[0]
+                else value
+            )
+            if getattr(value, "shape", ())[:1] != X.shape[:1]:
+                return value
+            return take_rows(np.asarray(value) if len(value.shape) == 1 else value, rows)
+
+        parts = {name: part(value) for name, value in params.items()}
+        return take_rows(X, rows), take_rows(self.y, rows), parts
+
+
+def weight_params(estimator: Any, weights: Array | None) -> tuple[Params, Params]:
+    """The parameters that give weights to an estimator's ``fit`` and to a scorer."""
+    if weights is None:
+        return {}, {}
+    names = _weight_names(estimator)
+    if not names:
+        raise TypeError(f"{estimator!r} takes no sample_weight; use an estimator that does.")
+    return dict.fromkeys(names, weights), {"sample_weight": weights}
+
+
+def _weight_names(estimator: Any) -> list[str]:
+    if not isinstance(estimator, Pipeline):
+        return ["sample_weight"] if _accepts_weights(estimator.fit) else []
+    *earlier, (last_name, last) = estimator.steps
+    names = [f"{last_name}__{name}" for name in _weight_names(last)]
+    weighted = [name for name, step in earlier if has_fit_parameter(step, "sample_weight")]
+    return names and [f"{name}__sample_weight" for name in weighted] + names
+
+
+def _accepts_weights(function: Any) -> bool:
+    parameters = inspect.signature(function).parameters.values()
+    return any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters)
+
+
+def is_plain_accuracy(estimator: Any, scoring: Any) -> bool:
+    own = getattr(type(estimator), "score", None) is ClassifierMixin.score
+    return own if scoring is None else isinstance(scoring, str) and scoring == "accuracy"
+
+
+def accuracy(fitted: Any, X: Any, y: Array, sample_weight: Array | None = None) -> float:
+    """scikit-learn's accuracy without its checks of ``y``, which cost as much as a small fit."""
+    return np.average(np.ravel(fitted.predict(X)) == y, weights=sample_weight)
