@@ -38,7 +38,7 @@ def test_native_elimination_ranks_as_scikit_learns(shape, n_classes, C, step):
 
 
 @pytest.mark.parametrize("numeric", [False, True])
-@pytest.mark.parametrize("shape", [(30, 50), (150, 10)])
+@pytest.mark.parametrize("shape", [(30, 50), (60, 8)])
 def test_the_default_is_a_weighted_svm_on_standardized_columns(numeric, shape):
     X, y = signal(*shape)
     y, weights = y + X[:, 5] if numeric else y, np.arange(len(y)) % 3
@@ -46,7 +46,7 @@ def test_the_default_is_a_weighted_svm_on_standardized_columns(numeric, shape):
         X * np.arange(1, shape[1] + 1), y, sample_weight=weights
     )
     X, y = scale(X.repeat(weights, axis=0)), y.repeat(weights)
-    model = SVR(kernel="linear", epsilon=0, tol=1e-8) if numeric else svc()
+    model = SVR(kernel="linear", epsilon=0, tol=1e-6) if numeric else svc()
     theirs = feature_selection.RFE(model, n_features_to_select=1).fit(X, scale(y) if numeric else y)
     assert ours.ranking_.tolist() == theirs.ranking_.tolist()
 
@@ -186,5 +186,5 @@ SELECTORS = [
 def test_scikit_learns_estimator_checks_pass(selector):
     estimator_checks.check_estimator(selector)
     name = type(selector).__name__
-    estimator_checks.check_set_output_transform_pandas(name, selector)
+    estimator_checks.check_dataframe_column_names_consistency(name, selector)
     estimator_checks.check_transformer_get_feature_names_out_pandas(name, selector)

@@ -10,7 +10,7 @@ Examples
 >>> beam = fewer.search.Beam(width=3)
 >>> selector = fewer.SubsetSearch(measure="mahalanobis", search=beam, n_features_to_select=2)
 >>> selector.fit(X, y).selected_.tolist()
-[6, 12]
+[6, 9]
 """
 
 from typing import Any

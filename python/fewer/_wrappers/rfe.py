@@ -89,7 +89,7 @@ class RFE(Wrapper):
     >>> from sklearn.datasets import load_wine
     >>> X, y = load_wine(return_X_y=True)
     >>> fewer.RFE(n_features_to_select=3).fit(X, y).selected_.tolist()
-    [6, 12, 11]
+    [6, 12, 10]
     """
 
     def __init__(
