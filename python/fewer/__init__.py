@@ -6,7 +6,9 @@ from fewer._core import __version__, simd_level
 from fewer._discretizer import Discretizer
 from fewer._information import CMIM, FCBF, JMI, MRMR
 from fewer._ranker import Ranker
+from fewer._relief import MultiSURF, ReliefF
 from fewer._report import Report
+from fewer._unlabelled import EntropyRank, LaplacianScore, PrincipalFeatures
 from fewer._wrappers import RFE, SBE, SFS, Embedded, SubsetSearch
 
 __all__ = [
@@ -20,7 +22,12 @@ __all__ = [
     "SFS",
     "Discretizer",
     "Embedded",
+    "EntropyRank",
+    "LaplacianScore",
+    "MultiSURF",
+    "PrincipalFeatures",
     "Ranker",
+    "ReliefF",
     "Report",
     "SubsetSearch",
     "__version__",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 
 def is_whole(value: Any) -> bool:
@@ -63,6 +64,13 @@ def size(value: Any, available: int) -> int | None:
 def n_bins(value: Any) -> int | None:
     """``n_bins`` as a count, or None for "auto"."""
     return None if is_auto(value) else whole("n_bins (unless 'auto')", value, 2, 65536)
+
+
+def sample(n_samples: Any, random_state: Any) -> tuple[int | None, int]:
+    """``n_samples`` as a count or None, and a seed, which is fixed unless one is given."""
+    size = None if n_samples is None else whole("n_samples (unless None)", n_samples, 1)
+    seed = 0 if random_state is None else check_random_state(random_state).randint(2**31 - 1)
+    return size, int(seed)
 
 
 def did_you_mean(name: str, known: Iterable[Any]) -> str:

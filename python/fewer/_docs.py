@@ -119,6 +119,20 @@ TEXT = {
     "search_random_state": """
         random_state : int, RandomState instance or None, default=None
             Fixes the random choices. If None, the selector's ``random_state`` does.""",
+    "n_samples": """
+        n_samples : int, default=None
+            Work from a random sample of this many rows. Time grows with the square of the rows
+            without it.
+        random_state : int, RandomState instance or None, default=None
+            Fixes the sample and any shuffles. None is a fixed seed too.""",
+    "relief_attributes": """
+        scores_ : ndarray of shape (n_features_in_,)
+            Each column's weight, from -1 to 1; about 0 for noise.
+        pvalues_ : ndarray of shape (n_features_in_,)
+            Each column's p-value against shuffled labels. Present only with "auto".""",
+    "half": """
+        n_features_to_select : int, float or "auto", default="auto"
+            How many columns to keep: a count, a fraction of all columns, or "auto" for half.""",
     "attributes": """
         selected_ : ndarray of shape (n_selected,)
             Positions of the kept columns, in pick order where the method has one.

@@ -21,9 +21,9 @@ class Ranker(Filter):
     ----------
     criterion : str, default="information_gain"
         The name of a function in :mod:`fewer.scores`. Any column will do for "information_gain",
-        "gain_ratio", "symmetric_uncertainty", "entropic_relevance" and "chi2". Numbers are needed
-        for "pearson" and "f_test"; numbers and classes for "fisher", "t_test", "bhattacharyya"
-        and "kl_divergence"; numbers and no target for "euclidean".
+        "gain_ratio", "symmetric_uncertainty", "entropic_relevance", "chi2" and "knn_mutual_info".
+        Numbers are needed for "pearson" and "f_test"; numbers and classes for "fisher", "t_test",
+        "bhattacharyya" and "kl_divergence"; numbers and no target for "euclidean".
     {n_features_to_select}
     threshold : float, default=None
         Keep only columns that score at least this. It replaces the rule of "auto".
@@ -43,7 +43,8 @@ class Ranker(Filter):
         Each column's score. "chi2" gives the statistic here, and ranks by its p-value.
     pvalues_ : ndarray of shape (n_features_in_,)
         From the criterion's own test, or else from the F test (for moments) or the test of
-        independence (for bins). Absent where there is no test.
+        independence (for bins). For "knn_mutual_info" they come from shuffled labels, and only
+        with "auto". Absent where there is no test.
     {attributes}
 
     Examples

@@ -29,6 +29,7 @@ __all__ = [
     "gain_ratio",
     "information_gain",
     "kl_divergence",
+    "knn_mutual_info",
     "pearson",
     "symmetric_uncertainty",
     "t_test",
@@ -113,6 +114,11 @@ def bhattacharyya(X: Any, y: Any, **params: Any) -> Array:
 def kl_divergence(X: Any, y: Any, **params: Any) -> Array:
     """The symmetric Kullback-Leibler divergence between the classes' Gaussians, in nats."""
     return _scores("kl_divergence", X, y, **params)
+
+
+def knn_mutual_info(X: Any, y: Any, **params: Any) -> Array:
+    """I(X;Y) in bits, from each row's 3 nearest neighbours instead of bins; takes no weights."""
+    return _scores("knn_mutual_info", X, y, **params)
 
 
 def euclidean(X: Any, y: Any = None, **params: Any) -> Array:

@@ -8,6 +8,7 @@ mod job;
 mod models;
 mod rfe;
 mod search;
+mod neighbors;
 mod selection;
 
 use pyo3::prelude::*;
@@ -32,5 +33,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     info::register(module)?;
     rfe::register(module)?;
     search::register(module)?;
+    neighbors::register(module)?;
     Ok(())
 }

@@ -24,6 +24,7 @@ mod measures;
 mod memory;
 pub mod objectives;
 pub mod search;
+mod neighbors;
 mod selection;
 mod selectors;
 mod table;
@@ -35,10 +36,12 @@ pub use error::{Error, Result};
 pub use kernels::simd_level;
 pub use measures::info;
 pub use ndarray;
+pub use neighbors::Sampling;
 pub use selection::{Reason, Selection, Size, Step, Stop};
 pub use selectors::{
     Criterion, Importances, LinearSvm, Measure, Options, Pace, Rfe, Score, cfs, fcbf, greedy, rank,
 };
+pub use selectors::{entropy_rank, laplacian_score, multisurf, principal_features, relieff};
 pub use table::{Dataset, Dense, Table, Target};
 pub use tally::Source;
 pub use tally::discretizer::{discretize, encode};

@@ -4,14 +4,18 @@
 //! set, and chosen at run time. It takes the [`Level`] to run at, so that tests can try them all.
 
 pub(crate) mod convert;
+pub(crate) mod diffs;
 pub(crate) mod entropy;
 pub(crate) mod logit;
 pub(crate) mod moments;
 pub(crate) mod nearest;
 pub(crate) mod outputs;
+pub(crate) mod overlap;
 pub(crate) mod planes;
 pub(crate) mod popcount;
 pub(crate) mod range;
+pub(crate) mod shortlist;
+pub(crate) mod similarity;
 pub(crate) mod sort;
 #[cfg(test)]
 mod tests;

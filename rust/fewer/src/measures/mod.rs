@@ -5,6 +5,8 @@ pub(crate) mod euclidean;
 pub(crate) mod groups;
 pub mod info;
 pub(crate) mod information;
+pub(crate) mod knn;
 pub(crate) mod numeric;
 pub(crate) mod scores;
+pub(crate) mod shuffles;
 pub(crate) mod significance;

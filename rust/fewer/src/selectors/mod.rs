@@ -1,20 +1,29 @@
 //! Whole methods, and what they share: options, guards, forced columns and `Size::Auto`.
 
 mod cfs;
+mod entropy_rank;
 mod evidence;
 mod fcbf;
 mod greedy;
+mod laplacian;
 mod ledger;
 mod measure;
 mod numbers;
 mod options;
+mod points;
+mod principal;
 mod ranker;
+mod relief;
 mod rfe;
 
 pub use cfs::cfs;
+pub use entropy_rank::entropy_rank;
 pub use fcbf::fcbf;
 pub use greedy::{Criterion, greedy};
+pub use laplacian::laplacian_score;
 pub use measure::Measure;
 pub use options::Options;
+pub use principal::principal_features;
 pub use ranker::{Score, rank};
+pub use relief::{multisurf, relieff};
 pub use rfe::{Importances, LinearSvm, Pace, Rfe};

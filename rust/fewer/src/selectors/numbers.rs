@@ -11,7 +11,7 @@ use crate::{Context, Reason, Result};
 /// A source's moments, and which columns are in the running.
 pub(crate) struct Numbers {
     pub summaries: Vec<Summary>,
-    guards: Vec<Option<Reason>>,
+    pub guards: Vec<Option<Reason>>,
 }
 
 impl Numbers {
@@ -19,10 +19,20 @@ impl Numbers {
     pub fn gather(
         source: &dyn Source,
         options: &Options,
-        (method, instead): (&str, &str),
+        names: (&str, &str),
         context: &Context,
     ) -> Result<Self> {
         options.check_supervised(&source.outline())?;
+        Self::unsupervised(source, options, names, context)
+    }
+
+    /// As [`Numbers::gather`], whatever the target, for `options` that have been checked.
+    pub fn unsupervised(
+        source: &dyn Source,
+        options: &Options,
+        (method, instead): (&str, &str),
+        context: &Context,
+    ) -> Result<Self> {
         let (summaries, survey) = summarize(source, &options.exclude, context)?;
         let categorical = &survey.outline.categorical;
         // Moments skip gaps, so one value beside gaps is a constant here.

@@ -4,17 +4,19 @@ use super::Options;
 use super::evidence::{Evidence, Testing};
 use super::ledger::{Ledger, by_score, guards};
 use super::numbers::Numbers;
+use super::points::{gate_by_shuffles, in_memory, unweighted, varying};
 use crate::error::ensure;
 use crate::measures::euclidean::mean_distances;
 use crate::measures::information::{Association, ratio};
 use crate::measures::numeric::Summary;
 use crate::measures::scores::{self, ChiSquared, Pair, over_pairs};
 use crate::measures::significance::{discoveries, map_tables};
+use crate::measures::{knn, shuffles};
 use crate::table::not_numbers;
 use crate::tally::moments::unit_scale;
 use crate::tally::survey::Survey;
 use crate::tally::{Profile, Source, TargetOutline};
-use crate::{Binning, Context, Error, Reason, Result, Selection, Size};
+use crate::{Binning, Context, Reason, Result, Selection, Size};
 
 /// A score of one column. Higher is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +44,8 @@ pub enum Score {
     Bhattacharyya,
     /// The symmetric Kullback-Leibler divergence between the classes' Gaussians.
     KlDivergence,
+    /// I(X;Y) in bits, estimated from each row's 3 nearest neighbours instead of bins.
+    KnnMutualInfo,
     /// The mean Euclidean distance to the other columns. It needs no target.
     Euclidean,
 }
@@ -60,6 +64,7 @@ impl Score {
         ("t_test", Self::TTest),
         ("bhattacharyya", Self::Bhattacharyya),
         ("kl_divergence", Self::KlDivergence),
+        ("knn_mutual_info", Self::KnnMutualInfo),
         ("euclidean", Self::Euclidean),
     ];
 
@@ -112,6 +117,9 @@ pub fn rank(
         }),
         Score::Bhattacharyya => scorer.of_classes(of_pairs(Pair::bhattacharyya)),
         Score::KlDivergence => scorer.of_classes(of_pairs(Pair::divergence)),
+        Score::KnnMutualInfo => {
+            scorer.of_neighbours(threshold.is_none() && options.size == Size::Auto)
+        }
         Score::Euclidean => scorer.euclidean(),
     }?;
     ranking.cut(threshold, options)
@@ -207,11 +215,24 @@ impl<'a> Scorer<'a> {
         self.of_moments(score)
     }
 
+    /// The test costs a score for each shuffle, so it is made only where it decides.
+    fn of_neighbours(&self, is_tested: bool) -> Result<Ranking<'a>> {
+        let Self { source, options, context, .. } = *self;
+        options.check_supervised(&source.outline())?;
+        let data = unweighted(source, self.score.name())?;
+        let (_, guards, columns) = varying(data, options, context)?;
+        let cost = knn::cost(data.rows().len()) * columns.len();
+        let count = if is_tested { shuffles::count(cost) } else { 0 };
+        let estimates = knn::estimates(data, &columns, count, !options.textbook, context)?;
+        let scores = estimates[0].iter().map(|estimate| estimate.max(0.0)).collect();
+        let mut ledger = Ledger::new(source, options, guards, scores, context);
+        let pvalues = is_tested.then(|| gate_by_shuffles(&mut ledger, &estimates, options));
+        Ok(Ranking { ledger, pvalues, order: None })
+    }
+
     fn euclidean(&self) -> Result<Ranking<'a>> {
         let Self { source, options, context, .. } = *self;
-        let data = source
-            .in_memory()
-            .ok_or_else(|| Error::Invalid("euclidean needs all rows in memory".into()))?;
+        let data = in_memory(source, self.score.name())?;
         options.check(&source.outline())?;
         let survey = Survey::of_all(source, &options.exclude, context)?;
         let guards = guards(&survey, options, |column| survey.profiles[column].is_constant());

@@ -22,7 +22,7 @@ pub struct Centre {
 }
 
 impl Centre {
-    fn of(&self, value: f64) -> f64 {
+    pub(crate) fn of(&self, value: f64) -> f64 {
         let centred = value * self.scale - self.origin - self.mean;
         if centred.is_nan() { 0.0 } else { centred }
     }

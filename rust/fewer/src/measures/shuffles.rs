@@ -1,0 +1,58 @@
+//! A test against chance for scores that have no known distribution: shuffle the labels.
+
+use super::significance::f_tail;
+use crate::tally::scramble;
+
+/// How many shuffles to make if each takes `cost` nanoseconds: enough to reach p = 0.05 for the best
+/// of any number of columns, and more while they are cheap.
+pub(crate) fn count(cost: usize) -> usize {
+    (50_000_000 / cost.max(1)).clamp(20, 100)
+}
+
+/// The positions below `len` in the order that `seed` fixes.
+pub(crate) fn permutation(len: usize, seed: u64) -> Vec<u32> {
+    let mut order: Vec<u32> = (0..len as u32).collect();
+    for i in 1..len {
+        let random = u128::from(scramble(scramble(seed).wrapping_add(i as u64)));
+        order.swap(i, ((random * (i as u128 + 1)) >> 64) as usize);
+    }
+    order
+}
+
+/// Where each position stands in a permutation.
+pub(crate) fn inverse(order: &[u32]) -> Vec<u32> {
+    let mut places = vec![0; order.len()];
+    order.iter().zip(0..).for_each(|(&position, place)| places[position as usize] = place);
+    places
+}
+
+/// The p-value of each of `columns`, and 1 for the others. `scores[0]` holds the true scores and
+/// the rest those under shuffled labels.
+///
+/// Each score is measured against the mean and spread of its column's other scores. That puts all
+/// columns on one scale, so their shuffles are pooled, and a few reach small p-values.
+pub(crate) fn pvalues(scores: &[Vec<f64>], columns: &[usize]) -> Vec<f64> {
+    let runs = scores.len() as f64;
+    let (mut observed, mut chance) = (Vec::new(), Vec::new());
+    for &column in columns {
+        let values = || scores.iter().map(|scores| scores[column]);
+        let mean = values().sum::<f64>() / runs;
+        let norm = values().map(|value| (value - mean).powi(2)).sum::<f64>().sqrt();
+        let mut standard = values().map(|v| if norm > 1e-12 { (v - mean) / norm } else { 0.0 });
+        observed.extend(standard.next());
+        chance.extend(standard);
+    }
+    chance.sort_unstable_by(f64::total_cmp);
+    let mut pvalues = vec![1.0; scores[0].len()];
+    for (&column, &z) in columns.iter().zip(&observed) {
+        let above = chance.len() - chance.partition_point(|&other| other < z - 1e-9);
+        pvalues[column] = (1 + above) as f64 / (1 + chance.len()) as f64;
+        if above == 0 {
+            // Beyond every shuffle, Student's t says how far beyond.
+            let share = z * z * runs / (runs - 1.0);
+            let square = (runs - 2.0) * share / (1.0 - share).max(1e-300);
+            pvalues[column] = pvalues[column].min(f_tail(square, 1.0, runs - 2.0) / 2.0);
+        }
+    }
+    pvalues
+}

@@ -1,0 +1,112 @@
+//! Each column's weighted differences, summed over pairs of points.
+
+use super::{Grid, Space};
+use crate::kernels::diffs::{MOST_GROUPS, Pair, weigh};
+use crate::kernels::overlap::{Amount, BUNCH};
+use crate::kernels::{self, LANES, Lanes};
+use crate::memory::{Buffer, zeros};
+use crate::{Context, Result};
+
+/// Pairs are added up once there are this many, or a few for each point if that is more.
+const PENDING: usize = 1 << 18;
+
+/// Several sums for each column, each over its own pairs, and always in the same order.
+pub(crate) struct PairSums {
+    count: usize,
+    /// The groups of columns in a panel.
+    groups: usize,
+    /// By panel, then sum, then group.
+    sums: Vec<Lanes<f64>>,
+    /// The total weight of each sum's pairs.
+    pub weights: Vec<f64>,
+}
+
+impl PairSums {
+    /// Makes `count` sums over the pairs that `choose` adds to as many lists, given each of
+    /// `queries` and its distances. Only a bounded number of pairs is ever held.
+    pub fn gather<T: Amount, S: Default>(
+        grid: &Grid<T>,
+        (queries, count): (&[u32], usize),
+        context: &Context,
+        choose: impl Fn(&mut S, &mut [Vec<Pair>], u32, &mut [T]) -> Result<()> + Sync,
+    ) -> Result<Self> {
+        let space = grid.space;
+        // A panel holds every point, so on long tables it is narrow.
+        let groups = if space.len() <= 1 << 15 { MOST_GROUPS } else { 1 };
+        let sums = zeros(space.columns.panels(groups * LANES).len() * count * groups)?;
+        let mut this = Self { count, groups, sums, weights: vec![0.0; count] };
+        let (most, least) = (PENDING.max(8 * space.len()), BUNCH * context.threads());
+        let (mut pending, mut held, mut done, mut wave) = (Vec::new(), 0, 0, least);
+        while done < queries.len() {
+            context.report("finding neighbours", done, Some(queries.len()))?;
+            let queries_now = &queries[done..queries.len().min(done + wave)];
+            let found =
+                grid.visit(queries_now, context, |scratch, lists: &mut Vec<_>, query, all| {
+                    lists.resize(count, Vec::new());
+                    choose(scratch, lists, query, all)
+                })?;
+            let pairs: usize = found.iter().flatten().map(Vec::len).sum();
+            pending.extend(found);
+            (held, done) = (held + pairs, done + queries_now.len());
+            if 2 * held >= most || done == queries.len() {
+                this.add(space, &pending, context)?;
+                (pending, held) = (Vec::new(), 0);
+            }
+            wave = ((most - held) * wave / pairs.max(1)).min(16 * wave).max(least) / least * least;
+        }
+        Ok(this)
+    }
+
+    fn add(&mut self, space: &Space, blocks: &[Vec<Vec<Pair>>], context: &Context) -> Result<()> {
+        let (columns, groups, count) = (&space.columns, self.groups, self.count);
+        let lists =
+            || (0..count).flat_map(|sum| blocks.iter().map(move |block| (sum, &block[sum])));
+        for (sum, pairs) in lists() {
+            pairs.iter().for_each(|pair| self.weights[sum] += pair.weight);
+        }
+        let pairs: usize = lists().map(|(_, pairs)| pairs.len()).sum();
+        let (width, work) = (groups * LANES, (space.len() + pairs / 16) * columns.len());
+        let Some(sparse) = &space.sparse else {
+            let tasks = columns.panels(width).zip(self.sums.chunks_mut(count * groups));
+            return context.for_each(work, tasks, Buffer::default, |buffer, (panel, sums)| {
+                let (tile, scales) = columns.read(panel, &space.rows, buffer)?;
+                for (sum, pairs) in lists() {
+                    weigh(kernels::level(), tile, scales, pairs, &mut sums[sum * groups..]);
+                }
+                Ok(())
+            });
+        };
+        let panels = columns.panels(width).len().div_ceil(context.threads()).max(1);
+        let tasks =
+            columns.panels(panels * width).zip(self.sums.chunks_mut(panels * count * groups));
+        context.for_each(
+            work,
+            tasks,
+            || (),
+            |(), (range, sums)| {
+                let sums = sums.as_flattened_mut();
+                for (sum, pairs) in lists() {
+                    context.check()?;
+                    for pair in pairs {
+                        let rows = pair.rows.map(|point| space.rows[point as usize]);
+                        sparse.diffs(columns, rows, &range, |j, diff| {
+                            sums[place(j - range.start, sum, count, width)] += diff * pair.weight;
+                        });
+                    }
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// One of the sums of column `j`.
+    pub fn get(&self, sum: usize, j: usize) -> f64 {
+        self.sums.as_flattened()[place(j, sum, self.count, self.groups * LANES)]
+    }
+}
+
+/// Where a sum of column `j` is, among `count` sums in panels of `width`, a power of two.
+fn place(j: usize, sum: usize, count: usize, width: usize) -> usize {
+    let within = j & (width - 1);
+    (j - within) * count + sum * width + within
+}

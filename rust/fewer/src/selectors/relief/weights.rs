@@ -1,0 +1,115 @@
+//! Which pairs of rows count towards Relief's scores, and by how much.
+
+use super::Labels;
+use crate::kernels::diffs::Pair;
+use crate::neighbors::{Grid, Nearest, PairSums, Space};
+use crate::{Context, Result};
+
+/// ReliefF's and RReliefF's sums. `extra` is the cost in nanoseconds of all but the distances.
+pub(super) fn nearest(
+    space: &Space,
+    labels: &Labels,
+    (queries, extra): (&[u32], f64),
+    k: usize,
+    context: &Context,
+) -> Result<PairSums> {
+    let grid = Grid::<i32>::new(space, context)?;
+    space.check_cost(queries.len() as f64 * grid.cost() as f64 + extra)?;
+    let choose = |scratch: &mut (Nearest, Vec<i32>), lists: &mut [_], query, all: &mut [i32]| {
+        let (nearest, dealt) = scratch;
+        all[query as usize] = i32::MAX;
+        if labels.is_numeric() {
+            nearest.search(&grid, (query, k), all, |point| point)?;
+            nearest
+                .shares()
+                .for_each(|(point, share)| by_numbers(labels, [query, point], share, lists));
+            return Ok(());
+        }
+        for (index, (deal, pairs)) in labels.deals.iter().zip(lists).enumerate() {
+            if index > 0 {
+                dealt.clear();
+                dealt.extend(deal.points.iter().map(|&point| all[point as usize]));
+            }
+            let distances = if index == 0 { &*all } else { &dealt[..] };
+            let own = &labels.classes[labels.of(deal, query) as usize];
+            for class in &labels.classes {
+                let points = &deal.points[class.clone()];
+                nearest
+                    .search(&grid, (query, k), &distances[class.clone()], |i| points[i as usize])?;
+                let prior = class.len() as f64 / (space.len() - own.len()) as f64;
+                let weight = if class == own { -1.0 } else { prior };
+                let pair = |(point, share)| Pair { rows: [query, point], weight: weight * share };
+                pairs.extend(nearest.shares().map(pair));
+            }
+        }
+        Ok(())
+    };
+    PairSums::gather(&grid, (queries, labels.n_sums()), context, choose)
+}
+
+/// MultiSURF's sums. Its radius depends on every distance, so none may be rounded.
+pub(super) fn near(
+    space: &Space,
+    labels: &Labels,
+    (queries, extra): (&[u32], f64),
+    context: &Context,
+) -> Result<PairSums> {
+    let grid = Grid::<f64>::new(space, context)?;
+    space.check_cost(queries.len() as f64 * grid.cost() as f64 + extra)?;
+    let choose = |near: &mut Vec<u32>, lists: &mut [Vec<Pair>], query, all: &mut [f64]| {
+        within_radius(query, all, near);
+        if labels.is_numeric() {
+            let share = 1.0 / near.len() as f64;
+            near.iter().for_each(|&point| by_numbers(labels, [query, point], share, lists));
+            return Ok(());
+        }
+        for (deal, pairs) in labels.deals.iter().zip(lists) {
+            let own = labels.of(deal, query);
+            let is_hit = |point: u32| labels.of(deal, point) == own;
+            let hits = near.iter().filter(|&&point| is_hit(point)).count();
+            let weights = [1.0 / (near.len() - hits) as f64, -1.0 / hits as f64];
+            let pair = |&point: &u32| Pair {
+                rows: [query, point],
+                weight: weights[usize::from(is_hit(point))],
+            };
+            pairs.extend(near.iter().map(pair));
+        }
+        Ok(())
+    };
+    PairSums::gather(&grid, (queries, labels.n_sums()), context, choose)
+}
+
+/// Finds the other points that are nearer than the mean less half the standard deviation.
+fn within_radius(query: u32, distances: &mut [f64], near: &mut Vec<u32>) {
+    let others = (distances.len() - 1) as f64;
+    distances[query as usize] = 0.0;
+    let mean = sum(distances, |distance| distance) / others;
+    distances[query as usize] = mean;
+    let deviation = (sum(distances, |distance| (distance - mean).powi(2)) / others).sqrt();
+    // A distance that equals the radius but for rounding is not within it.
+    let radius = mean - deviation / 2.0 - 1e-11 * (1.0 + mean);
+    near.resize(distances.len(), 0);
+    let mut count = 0;
+    for (point, &distance) in (0..).zip(&*distances) {
+        near[count] = point;
+        count += usize::from(distance < radius);
+    }
+    near.truncate(count);
+}
+
+/// Sums in several chains, which vectorizes.
+fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (groups, rest) = values.as_chunks::<8>();
+    let sums = groups
+        .iter()
+        .fold([0.0; 8], |sums, group| std::array::from_fn(|k| sums[k] + term(group[k])));
+    sums.into_iter().chain(rest.iter().map(|&value| term(value))).sum()
+}
+
+/// Adds a pair to each deal's list by how much its targets differ, and to the last list in full.
+fn by_numbers(labels: &Labels, rows: [u32; 2], share: f64, lists: &mut [Vec<Pair>]) {
+    let apart = |deal| (labels.of(deal, rows[0]) - labels.of(deal, rows[1])).abs();
+    for (pairs, apart) in lists.iter_mut().zip(labels.deals.iter().map(apart).chain([1.0])) {
+        pairs.push(Pair { rows, weight: share * apart });
+    }
+}
