@@ -23,6 +23,13 @@ ESTIMATORS = [
     fewer.FCBF(),
     fewer.Ranker(),
     fewer.Ranker("euclidean"),
+    fewer.Ranker("knn_mutual_info"),
+    fewer.ReliefF(),
+    fewer.MultiSURF(1),
+    fewer.LaplacianScore(),
+    fewer.LaplacianScore(semi_supervised=True),
+    fewer.EntropyRank(),
+    fewer.PrincipalFeatures(),
     fewer.Discretizer(),
     fewer.Discretizer("uniform"),
 ]

@@ -238,7 +238,7 @@ class PrincipalFeatures(_Unlabelled):
     >>> import fewer
     >>> from sklearn.datasets import load_iris
     >>> fewer.PrincipalFeatures(2).fit(load_iris().data).get_support(indices=True).tolist()
-    [1, 2]
+    [0, 1]
     """
 
     def __init__(

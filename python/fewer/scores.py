@@ -117,7 +117,7 @@ def kl_divergence(X: Any, y: Any, **params: Any) -> Array:
 
 
 def knn_mutual_info(X: Any, y: Any, **params: Any) -> Array:
-    """I(X;Y) in bits, from each row's 3 nearest neighbours instead of bins; takes no weights."""
+    """I(X;Y) in bits, from each row's 3 nearest neighbours instead of bins."""
     return _scores("knn_mutual_info", X, y, **params)
 
 

@@ -6,7 +6,7 @@
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::overlap::Amount;
-use super::{LANES, Lanes, Level, with_const};
+use super::{Lanes, Level, with_const};
 
 /// How a column is read: as `(value * factor - origin) / range`.
 #[derive(Clone, Copy, Debug)]
@@ -132,21 +132,36 @@ pub(crate) fn weigh(
     sums: &mut [Lanes<f64>],
 ) {
     dispatch!(level, simd => with_const!(G = scales.groups.len(), in [1 2 3 4], {
-        let rows = tile.as_chunks::<G>().0;
-        let mut totals = [f64x8::splat(simd, 0.0); G];
-        for (total, &sum) in totals.iter_mut().zip(&*sums) {
-            *total = f64x8::simd_from(simd, sum);
-        }
-        for pair in pairs {
-            let (a, b) = (&rows[pair.rows[0] as usize], &rows[pair.rows[1] as usize]);
-            for (group, total) in totals.iter_mut().enumerate() {
-                *total += scales.diff(simd, group, a[group], b[group]) * pair.weight;
-            }
-        }
-        for (sum, total) in sums.iter_mut().zip(totals) {
-            *sum = *total;
+        // With the flag a constant, the loop for plain numbers has no branch.
+        match scales.is_plain {
+            true => weigh_with::<_, G>(simd, tile, Scales { is_plain: true, ..scales }, pairs, sums),
+            false => weigh_with::<_, G>(simd, tile, scales, pairs, sums),
         }
     }));
+}
+
+#[inline(always)]
+fn weigh_with<S: Simd, const G: usize>(
+    simd: S,
+    tile: &[Lanes<f64>],
+    scales: Scales,
+    pairs: &[Pair],
+    sums: &mut [Lanes<f64>],
+) {
+    let rows = tile.as_chunks::<G>().0;
+    let mut totals = [f64x8::splat(simd, 0.0); G];
+    for (total, &sum) in totals.iter_mut().zip(&*sums) {
+        *total = f64x8::simd_from(simd, sum);
+    }
+    for pair in pairs {
+        let (a, b) = (&rows[pair.rows[0] as usize], &rows[pair.rows[1] as usize]);
+        for (group, total) in totals.iter_mut().enumerate() {
+            *total += scales.diff(simd, group, a[group], b[group]) * pair.weight;
+        }
+    }
+    for (sum, total) in sums.iter_mut().zip(totals) {
+        *sum = *total;
+    }
 }
 
 /// Turns one row of scaled numbers into amounts of `unit`, and returns the row's own total and the
@@ -165,6 +180,6 @@ pub(crate) fn to_amounts<T: Amount>(level: Level, row: &mut [Lanes<f64>], unit: 
             error += (amount - exact).abs();
             *values = *amount;
         }
-        ((0..LANES).map(|lane| total[lane]).sum(), error.iter().sum())
+        (total.iter().sum(), error.iter().sum())
     })
 }

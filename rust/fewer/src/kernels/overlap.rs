@@ -30,7 +30,7 @@ pub(crate) trait Amount:
     /// The word that holds this amount, which is not negative, in `slot`. Such words add up.
     fn in_slot(self, slot: usize) -> Self;
 
-    /// Sums the smaller amounts of each row and each of `Q` queries, starting at `first`.
+    /// Sums twice the smaller amounts of each row and each of `Q` queries, starting at `first`.
     fn smaller<S: Simd, const Q: usize>(
         simd: S,
         rows: &[[Self; PANEL]],
@@ -39,10 +39,10 @@ pub(crate) trait Amount:
     ) -> [[Self; PANEL]; Q];
 }
 
-/// The body of a register tile: `$step` is what a vector of rows and one query add to their sum.
+/// The body of a register tile: `$step` is a sum once a vector of rows and one query are added.
 macro_rules! tile {
     ($simd:ident, $vector:ident[$count:literal], $rows:ident, $queries:ident[$first:ident],
-     |$row:ident, $query:ident| $step:expr) => {{
+     |$sum:ident, $row:ident, $query:ident| $step:expr) => {{
         assert!($first + Q <= BUNCH);
         let zero = $vector::splat($simd, Default::default());
         let mut sums = [[zero; $count]; Q];
@@ -54,7 +54,8 @@ macro_rules! tile {
             for (q, sums) in sums.iter_mut().enumerate() {
                 let $query = $vector::splat($simd, queries[$first + q]);
                 for (sum, &$row) in sums.iter_mut().zip(&vectors) {
-                    *sum += $step;
+                    let $sum = *sum;
+                    *sum = $step;
                 }
             }
         }
@@ -95,9 +96,10 @@ impl Amount for i32 {
         queries: &[[Self; BUNCH]],
         first: usize,
     ) -> [[Self; PANEL]; Q] {
-        let ones = i16x32::splat(simd, 1);
-        tile!(simd, i32x16[2], rows, queries[first], |row, query| {
-            row.bitcast::<i16x32<S>>().min(query.bitcast::<i16x32<S>>()).pairwise_dot_product(ones)
+        let twos = i16x32::splat(simd, 2);
+        tile!(simd, i32x16[2], rows, queries[first], |sum, row, query| {
+            let smaller = row.bitcast::<i16x32<S>>().min(query.bitcast::<i16x32<S>>());
+            sum + smaller.pairwise_dot_product(twos)
         })
     }
 }
@@ -128,7 +130,10 @@ impl Amount for f64 {
         queries: &[[Self; BUNCH]],
         first: usize,
     ) -> [[Self; PANEL]; Q] {
-        tile!(simd, f64x8[4], rows, queries[first], |row, query| row.min(query))
+        // Doubling is exact, fused or not, and moves the sum off the ports that take the minimum.
+        tile!(simd, f64x8[4], rows, queries[first], |sum, row, query| {
+            row.min(query).mul_add(2.0, sum)
+        })
     }
 }
 
@@ -139,7 +144,9 @@ fn common_bits<S: Simd, const Q: usize>(
     queries: &[[u32; BUNCH]],
     first: usize,
 ) -> [[u32; PANEL]; Q] {
-    tile!(simd, u32x16[2], rows, queries[first], |row, query| (row & query).count_ones())
+    tile!(simd, u32x16[2], rows, queries[first], |sum, row, query| {
+        sum + (row & query).count_ones()
+    })
 }
 
 /// Rows in groups of `N`. Each group has a run of words of amounts and a run of words of bits.
@@ -195,7 +202,7 @@ fn tiles<S: Simd, T: Amount, const Q: usize>(
                 let own = queries.totals[bunch][first + q];
                 let mut distances = *totals;
                 for (distance, &smaller) in distances.iter_mut().zip(smaller) {
-                    *distance = (*distance - smaller) + (own - smaller);
+                    *distance = *distance + own - smaller;
                 }
                 out[q * panels] = distances;
             }

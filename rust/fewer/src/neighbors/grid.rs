@@ -52,7 +52,10 @@ impl<T: Amount> Grid<'_, T> {
     ) -> Result<Vec<R>> {
         // More queries share each fetch of the points, but their distances crowd the cache.
         let words = (self.amounts.len() + self.bits.len()) / self.totals.len();
-        let height = (words / 2).min(queries.len() / context.threads()).clamp(BUNCH, 4 * BUNCH);
+        // Past a megabyte, so do the queries themselves.
+        let fitting = (1 << 20) / (words * size_of::<T>()).max(1);
+        let height = (words / 2).min(fitting).min(queries.len() / context.threads());
+        let height = height.clamp(BUNCH, 4 * BUNCH);
         let blocks = queries.chunks(height / BUNCH * BUNCH);
         let scratch = || {
             let (amounts, bits, totals, distances) = Default::default();

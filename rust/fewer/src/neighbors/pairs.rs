@@ -7,9 +7,6 @@ use crate::kernels::{self, LANES, Lanes};
 use crate::memory::{Buffer, zeros};
 use crate::{Context, Result};
 
-/// Pairs are added up once there are this many, or a few for each point if that is more.
-const PENDING: usize = 1 << 18;
-
 /// Several sums for each column, each over its own pairs, and always in the same order.
 pub(crate) struct PairSums {
     count: usize,
@@ -35,7 +32,9 @@ impl PairSums {
         let groups = if space.len() <= 1 << 15 { MOST_GROUPS } else { 1 };
         let sums = zeros(space.columns.panels(groups * LANES).len() * count * groups)?;
         let mut this = Self { count, groups, sums, weights: vec![0.0; count] };
-        let (most, least) = (PENDING.max(8 * space.len()), BUNCH * context.threads());
+        // Adding up pairs reads the table again, so a wide table holds more of them.
+        let (n, least) = (space.len(), BUNCH * context.threads());
+        let most = (n * space.columns.len()).clamp(1 << 15, (8 * n).max(1 << 18));
         let (mut pending, mut held, mut done, mut wave) = (Vec::new(), 0, 0, least);
         while done < queries.len() {
             context.report("finding neighbours", done, Some(queries.len()))?;
@@ -67,11 +66,17 @@ impl PairSums {
         let pairs: usize = lists().map(|(_, pairs)| pairs.len()).sum();
         let (width, work) = (groups * LANES, (space.len() + pairs / 16) * columns.len());
         let Some(sparse) = &space.sparse else {
-            let tasks = columns.panels(width).zip(self.sums.chunks_mut(count * groups));
-            return context.for_each(work, tasks, Buffer::default, |buffer, (panel, sums)| {
-                let (tile, scales) = columns.read(panel, &space.rows, buffer)?;
-                for (sum, pairs) in lists() {
-                    weigh(kernels::level(), tile, scales, pairs, &mut sums[sum * groups..]);
+            // Adjacent panels share cache lines and pages, so short ones go to one thread.
+            let together = (4096 / space.len()).min(columns.len() / width / 16).max(1);
+            let panels: Vec<_> = columns.panels(width).collect();
+            let tasks =
+                panels.chunks(together).zip(self.sums.chunks_mut(together * count * groups));
+            return context.for_each(work, tasks, Buffer::default, |buffer, (panels, sums)| {
+                for (panel, sums) in panels.iter().zip(sums.chunks_mut(count * groups)) {
+                    let (tile, scales) = columns.read(panel.clone(), &space.rows, buffer)?;
+                    for (sum, pairs) in lists() {
+                        weigh(kernels::level(), tile, scales, pairs, &mut sums[sum * groups..]);
+                    }
                 }
                 Ok(())
             });

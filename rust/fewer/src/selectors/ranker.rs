@@ -4,7 +4,7 @@ use super::Options;
 use super::evidence::{Evidence, Testing};
 use super::ledger::{Ledger, by_score, guards};
 use super::numbers::Numbers;
-use super::points::{gate_by_shuffles, in_memory, unweighted, varying};
+use super::points::{gate_by_shuffles, in_memory, varying};
 use crate::error::ensure;
 use crate::measures::euclidean::mean_distances;
 use crate::measures::information::{Association, ratio};
@@ -219,7 +219,7 @@ impl<'a> Scorer<'a> {
     fn of_neighbours(&self, is_tested: bool) -> Result<Ranking<'a>> {
         let Self { source, options, context, .. } = *self;
         options.check_supervised(&source.outline())?;
-        let data = unweighted(source, self.score.name())?;
+        let data = in_memory(source, self.score.name())?;
         let (_, guards, columns) = varying(data, options, context)?;
         let cost = knn::cost(data.rows().len()) * columns.len();
         let count = if is_tested { shuffles::count(cost) } else { 0 };

@@ -14,6 +14,7 @@ use line::Line;
 
 use super::chance::Margin;
 use super::shuffles::{inverse, permutation};
+use crate::error::ensure;
 use crate::tally::scramble;
 use crate::{Context, Dataset, Result, Target};
 
@@ -29,7 +30,7 @@ pub(crate) fn estimates(
     is_corrected: bool,
     context: &Context,
 ) -> Result<Vec<Vec<f64>>> {
-    let (table, rows) = (data.table(), data.rows());
+    let (table, rows) = (data.table(), &repeated_rows(data)?[..]);
     let target = |rows: &[u32]| match data.target() {
         Target::Classes { codes, .. } => {
             Variable::new(rows.iter().map(|&row| codes[row as usize].into()), true)
@@ -65,6 +66,20 @@ pub(crate) fn estimates(
         }
     }
     Ok(all)
+}
+
+/// Each row as often as its weight says.
+fn repeated_rows(data: &Dataset) -> Result<Vec<u32>> {
+    let weights = || data.rows().iter().map(|&row| data.weight(row));
+    let total: f64 = weights().sum();
+    ensure!(
+        weights().all(|weight| weight.fract() == 0.0)
+            && total <= data.rows().len().max(1 << 24) as f64,
+        "knn_mutual_info repeats rows by their weights, so these must be whole numbers that sum to \
+         at most 2^24; information_gain takes any weights"
+    );
+    let repeat = |(&row, weight)| std::iter::repeat_n(row, weight as usize);
+    Ok(data.rows().iter().zip(weights()).flat_map(repeat).collect())
 }
 
 /// About how many nanoseconds one estimate takes.

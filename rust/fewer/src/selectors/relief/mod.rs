@@ -83,6 +83,13 @@ fn select(
     let (mut space, guards) = points(data, options, context)?;
     let (n, is_auto) = (space.len(), options.size == Size::Auto);
     let size = sampling.size(n, 1)?;
+    // Nanoseconds for one deal of the labels. Only a shuffled one has to reorder the distances.
+    let neighbours = n_neighbors.map_or(n / 3, |k| k.min(n) * 3);
+    let cost = size.saturating_mul(n / 2 + neighbours * (10 + space.columns.len() / 16));
+    let count = if is_auto { shuffles::count(cost) } else { 0 };
+    let other_costs = cost as f64 * (count as f64 + 0.25);
+    space.check_cost(other_costs)?;
+
     if is_auto || size < n {
         space.shuffle(sampling.seed, data.target(), context)?;
     }
@@ -93,10 +100,6 @@ fn select(
     space.rows = order.iter().map(|&(_, row)| row).collect();
     let queries: Vec<u32> = (0..n as u32).filter(|&point| order[point as usize].0 < size).collect();
 
-    let neighbours = n_neighbors.map_or(n / 3, |k| k.min(n) * 3);
-    let cost = size.saturating_mul(n / 2 + neighbours * (50 + space.columns.len() / 16));
-    let count = if is_auto { shuffles::count(cost) } else { 0 };
-    let other_costs = cost as f64 * (count as f64 + 0.25);
     let labels = Labels::new(data.target(), &space.rows, count, sampling.seed);
     let sums = match n_neighbors {
         Some(k) => weights::nearest(&space, &labels, (&queries, other_costs), k, context)?,
