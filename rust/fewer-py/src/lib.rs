@@ -6,9 +6,9 @@ mod filters;
 mod info;
 mod job;
 mod models;
+mod neighbors;
 mod rfe;
 mod search;
-mod neighbors;
 mod selection;
 
 use pyo3::prelude::*;

@@ -153,10 +153,18 @@ fn weigh_with<S: Simd, const G: usize>(
     for (total, &sum) in totals.iter_mut().zip(&*sums) {
         *total = f64x8::simd_from(simd, sum);
     }
-    for pair in pairs {
-        let (a, b) = (&rows[pair.rows[0] as usize], &rows[pair.rows[1] as usize]);
-        for (group, total) in totals.iter_mut().enumerate() {
-            *total += scales.diff(simd, group, a[group], b[group]) * pair.weight;
+    // Pairs come in runs that share their first row, which then stays in registers.
+    let mut rest = pairs;
+    while let Some(first) = rest.first().map(|pair| pair.rows[0]) {
+        let a = rows[first as usize];
+        while let [pair, later @ ..] = rest
+            && pair.rows[0] == first
+        {
+            let b = &rows[pair.rows[1] as usize];
+            for (group, total) in totals.iter_mut().enumerate() {
+                *total += scales.diff(simd, group, a[group], b[group]) * pair.weight;
+            }
+            rest = later;
         }
     }
     for (sum, total) in sums.iter_mut().zip(totals) {

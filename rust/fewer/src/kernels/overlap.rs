@@ -8,12 +8,14 @@ use std::ops::{Add, Mul, Sub};
 use bytemuck::Pod;
 use fearless_simd::{dispatch, f64x8, i16x32, i32x16, prelude::*, u32x16};
 
-use super::{Level, with_const};
+use super::{Level, pieces, with_const};
 
 /// Rows that are stored side by side, one to a lane.
 pub(crate) const PANEL: usize = 32;
 /// Queries that are stored side by side.
 pub(crate) const BUNCH: usize = 8;
+/// Bytes of a panel that are worked on at a time.
+const CACHED: usize = 16 << 10;
 
 /// A distance, and a word of amounts: `i32` holds two rounded ones, and `f64` one as it is.
 pub(crate) trait Amount:
@@ -190,29 +192,39 @@ fn tiles<S: Simd, T: Amount, const Q: usize>(
 ) {
     let panels = rows.totals.len();
     let (n_amounts, n_bits) = (rows.amounts.len() / panels, rows.bits.len() / panels);
+    let tiles = || (0..queries.totals.len() * BUNCH).step_by(Q);
     for (panel, totals) in rows.totals.iter().enumerate() {
-        let amounts = &rows.amounts[panel * n_amounts..][..n_amounts];
-        let bits = &rows.bits[panel * n_bits..][..n_bits];
-        for query in (0..queries.totals.len() * BUNCH).step_by(Q) {
-            let (bunch, first) = (query / BUNCH, query % BUNCH);
-            let out = &mut out[query * panels + panel..];
-            let theirs = &queries.amounts[bunch * n_amounts..][..n_amounts];
-            for (q, smaller) in T::smaller::<S, Q>(simd, amounts, theirs, first).iter().enumerate()
-            {
-                let own = queries.totals[bunch][first + q];
-                let mut distances = *totals;
-                for (distance, &smaller) in distances.iter_mut().zip(smaller) {
-                    *distance = *distance + own - smaller;
-                }
-                out[q * panels] = distances;
-            }
-            if n_bits > 0 {
-                let theirs = &queries.bits[bunch * n_bits..][..n_bits];
-                for (q, common) in common_bits::<S, Q>(simd, bits, theirs, first).iter().enumerate()
+        let out = &mut out[panel..];
+        // A piece of the panel stays in the fastest cache while all queries pass over it.
+        for piece in pieces(n_amounts.max(1), CACHED / size_of::<[T; PANEL]>()) {
+            let words = piece.start..piece.end.min(n_amounts);
+            let amounts = &rows.amounts[panel * n_amounts..][words.clone()];
+            for query in tiles() {
+                let (bunch, first) = (query / BUNCH, query % BUNCH);
+                let theirs = &queries.amounts[bunch * n_amounts..][words.clone()];
+                for (q, common) in
+                    T::smaller::<S, Q>(simd, amounts, theirs, first).iter().enumerate()
                 {
-                    for (distance, &common) in out[q * panels].iter_mut().zip(common) {
-                        *distance = *distance - unit * T::of_count(common);
+                    let out = &mut out[(query + q) * panels];
+                    let (mut distances, own) = match piece.start {
+                        0 => (*totals, queries.totals[bunch][first + q]),
+                        _ => (*out, T::of_count(0)),
+                    };
+                    for (distance, &common) in distances.iter_mut().zip(common) {
+                        *distance = *distance + own - common;
                     }
+                    *out = distances;
+                }
+            }
+        }
+        let bits = &rows.bits[panel * n_bits..][..n_bits];
+        for query in tiles().filter(|_| n_bits > 0) {
+            let theirs = &queries.bits[query / BUNCH * n_bits..][..n_bits];
+            for (q, common) in
+                common_bits::<S, Q>(simd, bits, theirs, query % BUNCH).iter().enumerate()
+            {
+                for (distance, &common) in out[(query + q) * panels].iter_mut().zip(common) {
+                    *distance = *distance - unit * T::of_count(common);
                 }
             }
         }

@@ -18,6 +18,9 @@ const PER_BIT_WORD: usize = 16;
 /// Columns that are read at a time.
 const WIDTH: usize = 128;
 
+/// Takes the index of a first column, a point's lane, and its amounts from that column on.
+type Store<'a> = dyn FnMut(usize, usize, &[Lanes<f64>]) + 'a;
+
 impl<'a, T: Amount> Grid<'a, T> {
     pub fn new(space: &'a Space<'a>, context: &Context) -> Result<Self> {
         context.report("packing", 0, None)?;
@@ -63,20 +66,18 @@ impl<'a, T: Amount> Grid<'a, T> {
         let work = rows.len() * (fine.len() + few.len());
         context.for_each(work, tasks, Buffer::default, |buffer, task| {
             let (((rows, totals), errors), (amounts, bits)) = task;
-            let mut read =
-                |columns: &Columns, store: &mut dyn FnMut(usize, usize, &[Lanes<f64>])| {
-                    for panel in columns.panels(WIDTH) {
-                        let (tile, _) = columns.read(panel.clone(), rows, buffer)?;
-                        for (lane, row) in tile.chunks_mut(panel.len().div_ceil(LANES)).enumerate()
-                        {
-                            let (total, error) = to_amounts::<T>(kernels::level(), row, unit);
-                            totals[lane] = totals[lane] + T::of(total);
-                            errors[lane] += error;
-                            store(panel.start, lane, row);
-                        }
+            let mut read = |columns: &Columns, store: &mut Store| {
+                for panel in columns.panels(WIDTH) {
+                    let (tile, _) = columns.read(panel.clone(), rows, buffer)?;
+                    for (lane, row) in tile.chunks_mut(panel.len().div_ceil(LANES)).enumerate() {
+                        let (total, error) = to_amounts::<T>(kernels::level(), row, unit);
+                        totals[lane] = totals[lane] + T::of(total);
+                        errors[lane] += error;
+                        store(panel.start, lane, row);
                     }
-                    Result::Ok(())
-                };
+                }
+                Result::Ok(())
+            };
             read(fine, &mut |start, lane, row| {
                 let slots = row.as_flattened().chunks_exact(T::PER_WORD);
                 for (word, slots) in amounts[start / T::PER_WORD..].iter_mut().zip(slots) {
