@@ -4,8 +4,8 @@ use fewer::{Criterion, Score, Size};
 use pyo3::prelude::*;
 
 use crate::bins::binning;
-use crate::data::Data;
 use crate::job::{Job, named};
+use crate::partitioned::Input;
 use crate::selection::Plain;
 
 /// `fewer._filter.Options`.
@@ -31,7 +31,7 @@ impl Options {
 }
 
 #[pyfunction]
-fn greedy(data: Data, method: &str, options: Options, job: Job) -> PyResult<Plain> {
+fn greedy(data: Input, method: &str, options: Options, job: Job) -> PyResult<Plain> {
     use Criterion::*;
     let criteria = [
         ("MID", Mid),
@@ -48,14 +48,14 @@ fn greedy(data: Data, method: &str, options: Options, job: Job) -> PyResult<Plai
 }
 
 #[pyfunction]
-fn fcbf(data: Data, delta: f64, options: Options, job: Job) -> PyResult<Plain> {
+fn fcbf(data: Input, delta: f64, options: Options, job: Job) -> PyResult<Plain> {
     let options = options.native()?;
     data.run(&job, |data, context| fewer::fcbf(data, delta, &options, context)).map(Plain)
 }
 
 #[pyfunction]
 fn rank(
-    data: Data,
+    data: Input,
     criterion: &str,
     threshold: Option<f64>,
     options: Options,
@@ -66,7 +66,18 @@ fn rank(
         .map(Plain)
 }
 
+/// The selection, the pairs and the leaks.
+type Found = (Plain, Vec<(usize, usize)>, Vec<usize>);
+
+#[pyfunction]
+fn auto_select(data: Input, options: Options, job: Job) -> PyResult<Found> {
+    let options = options.native()?;
+    let found = data.run(&job, |data, context| fewer::auto_select(data, &options, context))?;
+    Ok((Plain(found.selection), found.pairs, found.leaks))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(auto_select, module)?)?;
     module.add("CRITERIA", Score::NAMES.iter().map(|(name, _)| *name).collect::<Vec<_>>())?;
     module.add_function(wrap_pyfunction!(rank, module)?)?;
     module.add_function(wrap_pyfunction!(greedy, module)?)?;

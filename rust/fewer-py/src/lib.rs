@@ -7,6 +7,7 @@ mod info;
 mod job;
 mod models;
 mod neighbors;
+mod partitioned;
 mod rfe;
 mod search;
 mod selection;
@@ -34,5 +35,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     rfe::register(module)?;
     search::register(module)?;
     neighbors::register(module)?;
+    partitioned::register(module)?;
     Ok(())
 }

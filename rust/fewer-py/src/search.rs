@@ -13,6 +13,7 @@ use crate::data::Data;
 use crate::filters::Options;
 use crate::job::{Job, named};
 use crate::models::{Described, Native, Split, read_folds};
+use crate::partitioned::Input;
 use crate::selection::Plain;
 
 type AnySearch = SubsetSearch<Box<dyn Search>>;
@@ -227,7 +228,7 @@ fn search_fits(
 
 #[pyfunction]
 fn cfs(
-    data: Data,
+    data: Input,
     plan: Plan,
     locally_predictive: bool,
     options: Options,

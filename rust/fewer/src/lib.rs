@@ -39,9 +39,10 @@ pub use ndarray;
 pub use neighbors::Sampling;
 pub use selection::{Reason, Selection, Size, Step, Stop};
 pub use selectors::{
-    Criterion, Importances, LinearSvm, Measure, Options, Pace, Rfe, Score, cfs, fcbf, greedy, rank,
+    AutoSelection, Criterion, Importances, LinearSvm, Measure, Options, Pace, Rfe, Score,
+    auto_select, cfs, fcbf, greedy, rank,
 };
 pub use selectors::{entropy_rank, laplacian_score, multisurf, principal_features, relieff};
 pub use table::{Dataset, Dense, Table, Target};
-pub use tally::Source;
 pub use tally::discretizer::{discretize, encode};
+pub use tally::{Source, partitioned};

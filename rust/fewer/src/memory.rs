@@ -90,3 +90,24 @@ impl<T: Pod> DerefMut for Buffer<T> {
         bytemuck::cast_slice_mut(&mut bytes[..self.len * size_of::<T>()])
     }
 }
+
+impl<T: Pod> serde::Serialize for Buffer<T> {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytemuck::cast_slice(self))
+    }
+}
+
+impl<'de, T: Pod> serde::Deserialize<'de> for Buffer<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(
+        deserializer: D,
+    ) -> std::result::Result<Self, D::Error> {
+        let bytes = <&[u8]>::deserialize(deserializer)?;
+        let mut buffer =
+            Self::zeros(bytes.len().div_ceil(size_of::<T>())).map_err(serde::de::Error::custom)?;
+        bytemuck::cast_slice_mut(&mut buffer)[..bytes.len()].copy_from_slice(bytes);
+        Ok(buffer)
+    }
+}

@@ -3,6 +3,8 @@
 pub(crate) mod mdl;
 pub(crate) mod quantile;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
 use crate::error::ensure;
 
@@ -30,7 +32,7 @@ pub(crate) fn bin_count(asked: Option<usize>, rows: f64) -> Result<usize> {
 /// The levels of one column: a bin between each pair of cuts, and a last one for gaps.
 ///
 /// The default has one level, which holds everything.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bins {
     cuts: Vec<f64>,
     gaps: bool,

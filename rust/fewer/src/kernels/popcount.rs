@@ -24,6 +24,20 @@ impl<'a> Planes<'a> {
     }
 }
 
+/// The planes of every level of the pivot.
+#[derive(Clone, Copy)]
+pub(crate) struct Pivot<'a> {
+    pub first: &'a [u64],
+    pub rest: Planes<'a>,
+}
+
+impl<'a> Pivot<'a> {
+    #[inline(always)]
+    pub fn plane(&self, level: usize) -> &'a [u64] {
+        level.checked_sub(1).map_or(self.first, |plane| self.rest.plane(plane))
+    }
+}
+
 /// A stretch of words to count over, and the class that its counts go to.
 #[derive(Clone)]
 pub(crate) struct Stretch {
@@ -57,14 +71,14 @@ impl<'a> Tally<'a> {
 pub(crate) fn along_rows(
     level: Level,
     (column, mut upcoming): (Planes, &[u64]),
-    pivot: Planes,
+    pivot: Pivot,
     stretches: &[Stretch],
     (tally, lane): (&mut Tally, usize),
 ) {
     dispatch!(level, simd => {
         for stretch in stretches {
             for a in pieces(column.count, 3) {
-                for b in pieces(pivot.count, 5) {
+                for b in pieces(pivot.rest.count + 1, 5) {
                     with_const!(A = a.len(), in [1 2 3], with_const!(B = b.len(), in [1 2 3 4 5], {
                         let xs = std::array::from_fn(|i| &column.plane(a.start + i)[stretch.words.clone()]);
                         let ys = std::array::from_fn(|i| &pivot.plane(b.start + i)[stretch.words.clone()]);
@@ -122,17 +136,17 @@ fn common<S: Simd, const A: usize, const B: usize>(
 }
 
 /// For short stretches: each lane of a vector is another column. Word `w` of plane `a` of the
-/// columns is `columns[a * pivot.words + w]`. The bits of `upcoming` are fetched meanwhile.
+/// columns is `columns[a * words + w]`. The bits of `upcoming` are fetched meanwhile.
 pub(crate) fn across_columns(
     level: Level,
     (columns, upcoming): (&[Lanes<u64>], &Lanes<&[u64]>),
-    pivot: Planes,
+    pivot: Pivot,
     stretches: &[Stretch],
     tally: &mut Tally,
 ) {
     let mut upcoming = upcoming.chunks(LANES.div_ceil(stretches.len()));
     dispatch!(level, simd => {
-        for a in pieces(columns.len() / pivot.words, 10) {
+        for a in pieces(columns.len() / pivot.rest.words, 10) {
             with_const!(A = a.len(), in [1 2 3 4 5 6 7 8 9 10], {
                 for stretch in stretches {
                     for bits in upcoming.next().unwrap_or_default() {
@@ -150,13 +164,14 @@ fn broadcast<S: Simd, const A: usize>(
     simd: S,
     columns: &[Lanes<u64>],
     first: usize,
-    pivot: Planes,
+    pivot: Pivot,
     Stretch { words, class }: &Stretch,
     tally: &mut Tally,
 ) {
-    let xs: [_; A] =
-        std::array::from_fn(|a| &columns[(first + a) * pivot.words + words.start..][..words.len()]);
-    for b in 0..pivot.count {
+    let xs: [_; A] = std::array::from_fn(|a| {
+        &columns[(first + a) * pivot.rest.words + words.start..][..words.len()]
+    });
+    for b in 0..pivot.rest.count + 1 {
         let counts = &mut tally.from(b, *class, first)[..A];
         let mut sums = [u64x8::splat(simd, 0); A];
         for (sum, &count) in sums.iter_mut().zip(&*counts) {
@@ -215,4 +230,16 @@ pub(crate) fn interleave(level: Level, columns: &Lanes<&[u64]>, words: &mut [Lan
             rest.iter_mut().zip(&column[shared..]).for_each(|(word, &bits)| word[lane] = bits);
         }
     });
+}
+
+/// Clears the bits of `plane` in `rest`, and counts them.
+pub(crate) fn remove(level: Level, plane: &[u64], rest: &mut [u64]) -> u32 {
+    dispatch!(level, _ => {
+        let mut count = 0;
+        for (rest, word) in rest.iter_mut().zip(plane) {
+            *rest &= !word;
+            count += word.count_ones();
+        }
+        count
+    })
 }

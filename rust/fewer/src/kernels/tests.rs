@@ -121,7 +121,8 @@ proptest! {
         (count, words) in (1..13usize, prop_oneof![Just(16usize), Just(40), 2..12usize]),
         pool in prop::collection::vec(any::<u64>(), 1400),
     ) {
-        let pivot = Planes { bits: &pool[900..][..count * words], words, count };
+        let rest = Planes { bits: &pool[900..][..(count - 1) * words], words, count: count - 1 };
+        let pivot = popcount::Pivot { first: &pool[850..][..words], rest };
         let columns: Lanes<&[u64]> = std::array::from_fn(|lane| &pool[41 * lane..][..planes[lane] * words]);
         let split = if words > 12 { LANES } else { 1 };
         let stretches = [Stretch { words: 0..split, class: 1 }, Stretch { words: split..words, class: 0 }];

@@ -6,6 +6,7 @@ pub(crate) mod groups;
 pub mod info;
 pub(crate) mod information;
 pub(crate) mod knn;
+pub(crate) mod linear;
 pub(crate) mod numeric;
 pub(crate) mod scores;
 pub(crate) mod shuffles;

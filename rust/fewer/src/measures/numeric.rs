@@ -76,39 +76,46 @@ impl Summary {
     }
 }
 
-/// Summarizes every column of numbers, in one pass for all but the odd ones. The survey covers
-/// those, and the categories. An infinity is an error, unless its column is in `optional`.
+/// Summarizes each of `columns`; a category's summary is empty. It takes one pass for all but the
+/// odd ones: the survey covers those, and the categories. An infinity is an error, unless its
+/// column is in `optional`.
 pub(crate) fn summarize(
     source: &dyn Source,
+    columns: &[usize],
     optional: &[usize],
     context: &Context,
 ) -> Result<(Vec<Summary>, Survey)> {
     context.report("reading", 0, None)?;
     let categorical = source.outline().categorical;
-    let numbers: Vec<usize> =
-        (0..categorical.len()).filter(|&column| !categorical[column]).collect();
-    let mut summaries = vec![Summary::default(); categorical.len()];
-    for (&column, moments) in
-        numbers.iter().zip(source.moments(&numbers, &vec![1.0; numbers.len()], context)?)
-    {
-        summaries[column] = Summary::new(moments, 1.0);
-    }
-    let odd: Vec<usize> =
-        (0..summaries.len()).filter(|&column| !summaries[column].is_sound()).collect();
-    let survey = Survey::new(source, &odd, optional, context)?;
-    odd.iter().for_each(|&column| summaries[column] = Summary::default());
-    let varies = |column: &usize| {
-        !categorical[*column] && survey.profiles[*column].min < survey.profiles[*column].max
-    };
-    let again: Vec<usize> = odd.into_iter().filter(varies).collect();
-    if !again.is_empty() {
-        let scales: Vec<f64> =
-            again.iter().map(|&column| unit_scale(&survey.profiles[column])).collect();
-        for ((&column, &scale), moments) in
-            again.iter().zip(&scales).zip(source.moments(&again, &scales, context)?)
-        {
-            summaries[column] = Summary::new(moments, scale);
+    let mut summaries = vec![Summary::default(); columns.len()];
+    let measure = |summaries: &mut [Summary], places: Vec<usize>, scale: &dyn Fn(usize) -> f64| {
+        let some: Vec<usize> = places.iter().map(|&k| columns[k]).collect();
+        let scales: Vec<f64> = some.iter().map(|&column| scale(column)).collect();
+        let moments =
+            if some.is_empty() { Vec::new() } else { source.moments(&some, &scales, context)? };
+        for ((k, scale), moments) in places.into_iter().zip(scales).zip(moments) {
+            summaries[k] = Summary::new(moments, scale);
         }
-    }
+        Result::Ok(())
+    };
+    measure(
+        &mut summaries,
+        (0..columns.len()).filter(|&k| !categorical[columns[k]]).collect(),
+        &|_| 1.0,
+    )?;
+
+    let mut odd: Vec<usize> = (0..columns.len()).filter(|&k| !summaries[k].is_sound()).collect();
+    let survey = Survey::new(
+        source,
+        &odd.iter().map(|&k| columns[k]).collect::<Vec<_>>(),
+        optional,
+        context,
+    )?;
+    odd.iter().for_each(|&k| summaries[k] = Summary::default());
+    odd.retain(|&k| {
+        !categorical[columns[k]]
+            && survey.profiles[columns[k]].min < survey.profiles[columns[k]].max
+    });
+    measure(&mut summaries, odd, &|column| unit_scale(&survey.profiles[column]))?;
     Ok((summaries, survey))
 }

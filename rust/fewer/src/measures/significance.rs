@@ -89,20 +89,36 @@ struct Terms(f64, f64);
 impl IndependenceTest {
     /// Every table given to one test must have the same class totals.
     pub fn run(&mut self, table: &Cells) -> Independence {
+        let (terms, chance) = self.weigh(table);
+        Independence { pvalue: pvalue(terms, chance), levels: table.levels().count() }
+    }
+
+    /// The p-value of independence within each level of a pivot, for a table by pivot and class.
+    pub fn given_pivot(table: &Cells, n_classes: usize) -> f64 {
+        let stratum = |cell: &Cell| cell.key as usize / n_classes;
+        let mut cells = table.0.clone();
+        cells.sort_by_key(stratum);
+        let (mut terms, mut chance) = (Terms::default(), Deviance::default());
+        for cells in cells.chunk_by(|a, b| stratum(a) == stratum(b)) {
+            let (own, by_chance) = Self::default().weigh(&Cells(cells.to_vec()));
+            (terms, chance) = (Terms(terms.0 + own.0, terms.1 + own.1), chance + by_chance);
+        }
+        pvalue(terms, chance)
+    }
+
+    /// The table's deviance and minus its log probability, and its deviance by chance.
+    fn weigh(&mut self, table: &Cells) -> (Terms, Deviance) {
         let classes = self.classes.take().unwrap_or_else(|| self.classes_of(table));
-        let (mut terms, mut chance, mut levels) = (classes.terms, Deviance::default(), 0);
+        let (mut terms, mut chance) = (classes.terms, Deviance::default());
         for cells in table.levels() {
             let total = Cell::total(cells);
             chance = chance
                 + remember(&mut self.deviances, total, |total| classes.margin.deviance(total));
             self.add(&mut terms, total, -1.0);
             cells.iter().for_each(|cell| self.add(&mut terms, cell.weight, 1.0));
-            levels += 1;
         }
         self.classes = Some(classes);
-        let freedom = (2.0 * chance.variance).max(1.0);
-        let tail = chi_squared_tail(2.0 * (terms.0 - chance.mean) + freedom, freedom);
-        Independence { pvalue: (tail + (-terms.1).exp()).min(1.0), levels }
+        (terms, chance)
     }
 
     fn classes_of(&mut self, table: &Cells) -> Classes {
@@ -118,6 +134,12 @@ impl IndependenceTest {
         let terms = remember(&mut self.terms, count, |k| Terms(k * k.ln(), ln_gamma(k + 1.0)));
         *sum = Terms(sum.0 + sign * terms.0, sum.1 + sign * terms.1);
     }
+}
+
+fn pvalue(Terms(deviance, surprise): Terms, chance: Deviance) -> f64 {
+    let freedom = (2.0 * chance.variance).max(1.0);
+    let tail = chi_squared_tail(2.0 * (deviance - chance.mean) + freedom, freedom);
+    (tail + (-surprise).exp()).min(1.0)
 }
 
 fn remember<T: Copy>(known: &mut Vec<Option<T>>, count: f64, compute: impl Fn(f64) -> T) -> T {

@@ -173,7 +173,7 @@ fn set_copies_aside(ledger: &mut Ledger, source: &dyn Source, context: &Context)
     }
     let mut seen = HashSet::new();
     for (&column, hash) in columns.iter().zip(source.fingerprints(&columns, context)?) {
-        if !seen.insert(hash) {
+        if !seen.insert(hash.hash()) {
             ledger.set_aside(column, Reason::Redundant(None));
         }
     }

@@ -55,10 +55,12 @@ impl<'a> Evidence<'a> {
         let binning =
             options.binning.unwrap_or(if has_classes { usual } else { Binning::Quantile });
         let labels = survey.labels(source, options.n_bins, context)?;
-        let is_useful = |&column: &usize| {
-            options.textbook
-                || !survey.is_identifier(column)
-                || guards[column] == Some(Reason::Included)
+        let is_useful = |&column: &usize| match guards[column] {
+            Some(Reason::Identifier) => false,
+            Some(Reason::Excluded) => {
+                !(survey.is_identifier(column) || survey.has_too_many_levels(column))
+            }
+            _ => true,
         };
         let mut columns: Vec<usize> = (0..guards.len()).filter(is_useful).collect();
 

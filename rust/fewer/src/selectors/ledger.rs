@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Options;
 use crate::measures::information::NO_BITS;
-use crate::tally::Source;
 use crate::tally::survey::Survey;
+use crate::tally::{Fingerprint, Source};
 use crate::{Context, Reason, Result, Selection, Size, Step, Stop};
 
 /// The lowest score that ties with `best`.
@@ -192,7 +192,9 @@ impl<'a> Ledger<'a> {
         if suspects.is_empty() {
             return Ok(());
         }
-        let hashes = self.source.fingerprints(&[&picks[..], &suspects].concat(), self.context)?;
+        let fingerprints =
+            self.source.fingerprints(&[&picks[..], &suspects].concat(), self.context)?;
+        let hashes: Vec<u64> = fingerprints.iter().map(Fingerprint::hash).collect();
         for (&hash, &pick) in hashes.iter().zip(&picks) {
             self.hashed.entry(hash).or_insert(pick);
         }

@@ -1,5 +1,6 @@
 //! Whole methods, and what they share: options, guards, forced columns and `Size::Auto`.
 
+mod auto;
 mod cfs;
 mod entropy_rank;
 mod evidence;
@@ -16,6 +17,7 @@ mod ranker;
 mod relief;
 mod rfe;
 
+pub use auto::{AutoSelection, auto_select};
 pub use cfs::cfs;
 pub use entropy_rank::entropy_rank;
 pub use fcbf::fcbf;

@@ -34,6 +34,8 @@ impl Numbers {
         context: &Context,
     ) -> Result<Self> {
         let (summaries, survey) = summarize(source, &options.exclude, context)?;
+        let all: Vec<usize> = (0..source.outline().n_columns()).collect();
+        let (summaries, survey) = summarize(source, &all, &options.exclude, context)?;
         let categorical = &survey.outline.categorical;
         // Moments skip gaps, so one value beside gaps is a constant here.
         let guards = guards(&survey, options, |column| match categorical[column] {

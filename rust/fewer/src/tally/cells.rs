@@ -1,11 +1,13 @@
 //! Count tables of one column's levels against keys, which are classes, a pivot's levels or both.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
 use crate::kernels::Lanes;
 use crate::memory::zeros;
 
 /// What the keys of a table are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum By {
     /// The classes.
     Class,
@@ -29,7 +31,7 @@ impl By {
 }
 
 /// The weight of the rows with this level and key.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     pub(crate) level: u32,
     pub(crate) key: u32,
@@ -37,20 +39,29 @@ pub struct Cell {
 }
 
 /// The cells of one table that are not empty, ordered by level and then by key.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cells(pub(crate) Vec<Cell>);
 
 impl Cells {
     /// Sums the weights of equal cells, given in any order.
     pub(crate) fn collect(mut cells: Vec<Cell>) -> Self {
-        cells.sort_unstable_by_key(|cell| u64::from(cell.level) << 32 | u64::from(cell.key));
+        cells.sort_unstable_by_key(Cell::place);
         cells.dedup_by(|next, kept| {
-            let same = (next.level, next.key) == (kept.level, kept.key);
+            let same = next.place() == kept.place();
             kept.weight += if same { next.weight } else { 0.0 };
             same
         });
         cells.retain(|cell| cell.weight > 0.0);
         Self(cells)
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        let same_cells = self.0.iter().map(Cell::place).eq(other.0.iter().map(Cell::place));
+        if same_cells {
+            self.0.iter_mut().zip(other.0).for_each(|(mine, theirs)| mine.weight += theirs.weight);
+        } else {
+            *self = Self::collect([&self.0[..], &other.0].concat());
+        }
     }
 
     /// The cells of each level that occurs.
@@ -60,6 +71,10 @@ impl Cells {
 }
 
 impl Cell {
+    fn place(&self) -> u64 {
+        u64::from(self.level) << 32 | u64::from(self.key)
+    }
+
     pub(crate) fn total(cells: &[Self]) -> f64 {
         cells.iter().map(|cell| cell.weight).sum()
     }

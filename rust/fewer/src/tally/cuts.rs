@@ -41,9 +41,16 @@ impl Survey {
         let has_gaps = |column: usize| self.profiles[column].gaps > 0;
         let mut numbers = Vec::with_capacity(columns.len());
         for &column in columns.iter().filter(|&&column| !self.profiles[column].is_constant()) {
-            match self.outline.categorical[column] {
-                true => bins[column] = Bins::of_values(&self.levels[&column], has_gaps(column)),
-                false => numbers.push(column),
+            if !self.outline.categorical[column] {
+                numbers.push(column);
+            } else if self.has_too_many_levels(column) {
+                let count = self.levels[&column].count;
+                let problem = format!(
+                    "has about {count} levels, too many for a table that is not in memory; exclude it"
+                );
+                return Err(Error::Column { column, problem });
+            } else {
+                bins[column] = Bins::of_values(&self.levels[&column].values, has_gaps(column));
             }
         }
         let cuts = match rule.binning {

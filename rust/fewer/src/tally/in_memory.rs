@@ -3,8 +3,8 @@
 use super::binned::Binned;
 use super::cells::Counter;
 use super::{
-    Cells, Centre, Counts, Labels, Moments, Outline, Profile, SAMPLE_ROWS, Source, TargetOutline,
-    moments, products, profile, sample_rows,
+    Cells, Centre, Counts, Fingerprint, Labels, Levels, Moments, Outline, Profile, SAMPLE_ROWS,
+    Source, TargetOutline, moments, products, profile, sample_rows,
 };
 use crate::binning::Bins;
 use crate::{Context, Dataset, Result, Target};
@@ -56,11 +56,11 @@ impl Source for Dataset<'_> {
         profile::profiles(self, columns, context)
     }
 
-    fn levels(&self, columns: &[usize], context: &Context) -> Result<Vec<Vec<f64>>> {
+    fn levels(&self, columns: &[usize], context: &Context) -> Result<Vec<Levels>> {
         profile::levels(self, columns, context)
     }
 
-    fn fingerprints(&self, columns: &[usize], context: &Context) -> Result<Vec<u64>> {
+    fn fingerprints(&self, columns: &[usize], context: &Context) -> Result<Vec<Fingerprint>> {
         profile::fingerprints(self, 0, columns, context)
     }
 
@@ -70,8 +70,7 @@ impl Source for Dataset<'_> {
         scales: &[f64],
         context: &Context,
     ) -> Result<Vec<Vec<Moments>>> {
-        let target = (&self.classes(), self.target_profile());
-        moments::moments(self, (target.0, target.1.as_ref()), columns, scales, context)
+        moments::moments(self, self.target_profile().as_ref(), columns, scales, context)
     }
 
     fn products(

@@ -6,6 +6,7 @@ pub(crate) mod cuts;
 pub(crate) mod discretizer;
 mod in_memory;
 pub(crate) mod moments;
+pub mod partitioned;
 mod products;
 pub(crate) mod profile;
 mod stripes;
@@ -14,7 +15,9 @@ pub(crate) mod survey;
 pub(crate) use cells::{By, Cell, Cells, Grid, Reduce, Sums};
 pub(crate) use moments::Moments;
 pub(crate) use products::Centre;
-pub(crate) use profile::Profile;
+pub(crate) use profile::{Fingerprint, Levels, Profile};
+
+use serde::{Deserialize, Serialize};
 
 use crate::binning::Bins;
 use crate::{Context, Dataset, Result};
@@ -23,7 +26,7 @@ use crate::{Context, Dataset, Result};
 pub(crate) const SAMPLE_ROWS: usize = 16_384;
 
 /// What a source knows without a pass over its columns.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outline {
     /// The rows that count.
     pub(crate) n_rows: usize,
@@ -34,7 +37,7 @@ pub struct Outline {
     pub(crate) target: TargetOutline,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum TargetOutline {
     None,
     /// The weight of each class.
@@ -49,7 +52,7 @@ impl Outline {
 }
 
 /// How rows map to the classes that count tables are split by.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Labels {
     pub(crate) count: usize,
     /// The bins of a numeric target.
@@ -81,7 +84,8 @@ impl Labels {
     }
 }
 
-/// Rows that selectors can tally. A [`Dataset`] in memory is one.
+/// Rows that selectors can tally. A [`Dataset`] in memory is one, and so is a
+/// [`Partitioned`](partitioned::Partitioned) stream or cluster.
 ///
 /// Every answer adds up over blocks of rows, so the rows need never be in one place. The methods
 /// are the crate's own business; they return one result for each of the `columns`.
@@ -100,13 +104,11 @@ pub trait Source: Sync {
     #[doc(hidden)]
     fn profiles(&self, columns: &[usize], context: &Context) -> Result<Vec<Profile>>;
 
-    /// The distinct values, ascending.
     #[doc(hidden)]
-    fn levels(&self, columns: &[usize], context: &Context) -> Result<Vec<Vec<f64>>>;
+    fn levels(&self, columns: &[usize], context: &Context) -> Result<Vec<Levels>>;
 
-    /// A hash that is equal for exact copies.
     #[doc(hidden)]
-    fn fingerprints(&self, columns: &[usize], context: &Context) -> Result<Vec<u64>>;
+    fn fingerprints(&self, columns: &[usize], context: &Context) -> Result<Vec<Fingerprint>>;
 
     /// The moments of the values times `scales`: one for each class, or one in all.
     #[doc(hidden)]
@@ -136,7 +138,7 @@ pub trait Source: Sync {
         context: &Context,
     ) -> Result<Vec<Cells>>;
 
-    /// Bins every column of the table and keeps the result for counting.
+    /// Bins every column of the table and keeps the result for counting, until it bins again.
     #[doc(hidden)]
     fn bin(
         &self,

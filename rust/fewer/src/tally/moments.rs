@@ -1,5 +1,7 @@
 //! Centred first and second moments of columns.
 
+use serde::{Deserialize, Serialize};
+
 use super::stripes::{self, Stripe, stripes};
 use super::{Labels, Profile};
 use crate::kernels::moments::{Running, accumulate};
@@ -9,7 +11,7 @@ use crate::{Context, Dataset, Result, Target};
 
 /// The moments of a column over the rows where it has no gap, and of a numeric target over the
 /// same rows.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Moments {
     pub(crate) weight: f64,
     /// A value of the column. `mean` is relative to it, so that an offset costs no digits.
@@ -70,11 +72,12 @@ pub(crate) fn unit_scale(profile: &Profile) -> f64 {
 /// `target` is the profile of a numeric target over all rows of the source.
 pub(super) fn moments(
     data: &Dataset,
-    (labels, target): (&Labels, Option<&Profile>),
+    target: Option<&Profile>,
     columns: &[usize],
     scales: &[f64],
     context: &Context,
 ) -> Result<Vec<Vec<Moments>>> {
+    let labels = &data.classes();
     let y: Vec<f64> = match (data.target(), target) {
         (Target::Numbers(numbers), Some(profile)) => {
             let scale = unit_scale(profile);

@@ -3,6 +3,8 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
+use serde::{Deserialize, Serialize};
+
 use crate::kernels::moments::centre;
 use crate::kernels::{self, LANES, Lanes};
 use crate::memory::{Buffer, zeros};
@@ -14,7 +16,7 @@ const STRIPE: usize = 1 << 15;
 const TILE: (usize, usize) = (256, 128);
 
 /// The centred form of a value is `value * scale - origin - mean`, and that of a gap is 0.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Centre {
     pub(crate) scale: f64,
     pub(crate) origin: f64,

@@ -1,5 +1,10 @@
 //! The first look at a column: its range and gaps, its distinct values, and a hash of it.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
 use super::stripes::{self, stripes};
 use super::{Labels, scramble};
 use crate::kernels::range::{self, Ranges};
@@ -8,7 +13,7 @@ use crate::table::{Stored, Tile};
 use crate::{Context, Dataset, Result};
 
 /// The range and the gaps of a column.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     /// Infinity if there are only gaps.
     pub(crate) min: f64,
@@ -105,11 +110,21 @@ pub(super) fn profiles(
     stripes::tally(data, &stripes, columns, context, tally, Profile::merge)
 }
 
-pub(super) fn levels(
-    data: &Dataset,
-    columns: &[usize],
-    context: &Context,
-) -> Result<Vec<Vec<f64>>> {
+/// The distinct values of a column.
+#[derive(Clone, Debug, Default)]
+pub struct Levels {
+    /// Ascending; empty if a source in parts found too many to keep.
+    pub(crate) values: Vec<f64>,
+    pub(crate) count: usize,
+}
+
+impl Levels {
+    pub(crate) fn new(values: Vec<f64>) -> Self {
+        Self { count: values.len(), values }
+    }
+}
+
+pub(super) fn levels(data: &Dataset, columns: &[usize], context: &Context) -> Result<Vec<Levels>> {
     data.map_columns(
         columns,
         3,
@@ -121,45 +136,74 @@ pub(super) fn levels(
             if let Some(span) = profile.whole_span(8 * stored.values.len() + 8) {
                 let mut seen = vec![false; span];
                 present().for_each(|value| seen[(value - profile.min) as usize] = true);
-                return Ok((0..span)
-                    .filter(|&k| seen[k])
-                    .map(|k| profile.min + k as f64)
-                    .collect());
+                return Ok(Levels::new(
+                    (0..span).filter(|&k| seen[k]).map(|k| profile.min + k as f64).collect(),
+                ));
             }
-            Ok(distinct(present().collect()))
+            let mut values: Vec<f64> = present().collect();
+            values.sort_unstable_by(f64::total_cmp);
+            values.dedup();
+            values.shrink_to_fit();
+            Ok(Levels::new(values))
         },
     )
 }
 
-pub(super) fn distinct(mut values: Vec<f64>) -> Vec<f64> {
-    values.sort_unstable_by(f64::total_cmp);
-    values.dedup();
-    values.shrink_to_fit();
-    values
+/// Sums of hashes of rows, which add up over blocks: one for each level of a category, or one in
+/// all for numbers.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Fingerprint(BTreeMap<u64, u64>);
+
+impl Fingerprint {
+    fn add(&mut self, key: u64, hash: u64) {
+        let sum = self.0.entry(key).or_default();
+        *sum = sum.wrapping_add(hash);
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(key, hash)| self.add(key, hash));
+    }
+
+    /// Equal for exact copies, and for categories that differ only in the names of their levels.
+    pub(crate) fn hash(&self) -> u64 {
+        self.0.values().copied().map(scramble).fold(0, u64::wrapping_add)
+    }
 }
 
-/// A sum over rows, so that it adds up over blocks; `first_row` is the block's place in the whole.
-/// Zeros add nothing, so sparse and dense columns agree.
+/// `first_row` is the block's place in the whole.
 pub(super) fn fingerprints(
     data: &Dataset,
     first_row: usize,
     columns: &[usize],
     context: &Context,
-) -> Result<Vec<u64>> {
+) -> Result<Vec<Fingerprint>> {
+    let of_row = |row: u32| scramble(first_row as u64 + u64::from(row));
+    let bits = |value: f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+    let all_rows =
+        LazyLock::new(|| data.rows().iter().copied().map(of_row).fold(0, u64::wrapping_add));
     data.map_columns(
         columns,
         2,
         context,
         || (),
         |(), column, stored| {
-            // Codes of categories are not copies of the numbers that they happen to equal.
-            let kind = u64::from(data.table().categorical()[column]) << 63;
-            let hash = |(row, value): (u32, f64)| {
-                let bits = if value.is_nan() { u64::MAX } else { value.to_bits() };
-                let hash = scramble(bits ^ scramble(kind | (first_row as u64 + u64::from(row))));
-                if value == 0.0 { 0 } else { hash }
-            };
-            Ok(stored.entries().map(hash).fold(0, u64::wrapping_add))
+            let mut fingerprint = Fingerprint::default();
+            if data.table().categorical()[column] {
+                stored.entries().for_each(|(row, value)| fingerprint.add(bits(value), of_row(row)));
+                if stored.zeros > 0 {
+                    fingerprint.add(
+                        0,
+                        stored.rows.iter().copied().map(of_row).fold(*all_rows, u64::wrapping_sub),
+                    );
+                }
+            } else {
+                // Zeros add nothing, so that sparse and dense columns agree.
+                let hash = |(row, value)| {
+                    if value == 0.0 { 0 } else { scramble(bits(value) ^ of_row(row)) }
+                };
+                fingerprint.add(0, stored.entries().map(hash).fold(0, u64::wrapping_add));
+            }
+            Ok(fingerprint)
         },
     )
 }

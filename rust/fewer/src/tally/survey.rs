@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Outline, Profile, Source};
+use super::{Levels, Outline, Profile, Source};
 use crate::table::infinite;
 use crate::{Context, Result};
 
@@ -14,7 +14,7 @@ pub(crate) struct Survey {
     /// One for each column. A column that was not asked about looks like one of gaps alone.
     pub profiles: Vec<Profile>,
     /// The distinct values of each category.
-    pub levels: HashMap<usize, Vec<f64>>,
+    pub levels: HashMap<usize, Levels>,
 }
 
 impl Survey {
@@ -56,7 +56,10 @@ impl Survey {
             // A level that does not occur does no harm, so a few codes need no second pass.
             let few = if profile.min > profile.max { Some(0) } else { profile.whole_span(8) };
             if let Some(span) = few {
-                self.levels.insert(column, (0..span).map(|k| profile.min + k as f64).collect());
+                self.levels.insert(
+                    column,
+                    Levels::new((0..span).map(|k| profile.min + k as f64).collect()),
+                );
             } else {
                 unknown.push(column);
             }
@@ -73,11 +76,16 @@ impl Survey {
         Self::new(source, &columns, optional, context)
     }
 
+    /// Whether the source could only count the levels of this column.
+    pub fn has_too_many_levels(&self, column: usize) -> bool {
+        self.levels.get(&column).is_some_and(|levels| levels.values.len() < levels.count)
+    }
+
     pub fn is_identifier(&self, column: usize) -> bool {
         self.outline.categorical[column]
             && self.levels.get(&column).is_some_and(|levels| {
                 let values = self.outline.n_rows - self.profiles[column].gaps;
-                values >= IDENTIFIER.0 && levels.len() as f64 >= IDENTIFIER.1 * values as f64
+                values >= IDENTIFIER.0 && levels.count as f64 >= IDENTIFIER.1 * values as f64
             })
     }
 }

@@ -28,6 +28,8 @@ pub enum Criterion {
     /// Double input symmetrical relevance (Meyer and Bontempi, 2006): the sum of
     /// I(X,s;Y) / H(X,s,Y).
     Disr,
+    /// Halfway between CMIM's score and the mean of I(X;Y|s), which is what JMI ranks by.
+    Blend,
 }
 
 /// A candidate's relevance, and the sum and the least of its terms so far.
@@ -36,18 +38,22 @@ pub(crate) struct Terms {
     pub relevance: f64,
     pub sum: f64,
     pub least: f64,
+    /// The pick that gave the least term.
+    pub closest: Option<usize>,
     /// How many picks the terms cover.
     pub seen: usize,
 }
 
 impl Terms {
     pub fn new(relevance: f64) -> Self {
-        Self { relevance, sum: 0.0, least: f64::INFINITY, seen: 0 }
+        Self { relevance, sum: 0.0, least: f64::INFINITY, closest: None, seen: 0 }
     }
 
-    pub fn add(&mut self, term: f64) {
+    pub fn add(&mut self, term: f64, pick: usize) {
         self.sum += term;
-        self.least = self.least.min(term);
+        if term < self.least {
+            (self.least, self.closest) = (term, Some(pick));
+        }
         self.seen += 1;
     }
 }
@@ -72,7 +78,9 @@ impl Criterion {
     pub(super) fn by(self, pick: usize) -> By {
         match self {
             Self::Mid | Self::Miq | Self::Fcd | Self::Fcq => By::Pivot(pick),
-            Self::Cmim | Self::Jmi | Self::Jmim | Self::Disr => By::PivotAndClass(pick),
+            Self::Cmim | Self::Jmi | Self::Jmim | Self::Disr | Self::Blend => {
+                By::PivotAndClass(pick)
+            }
         }
     }
 
@@ -80,7 +88,7 @@ impl Criterion {
     pub(super) fn term(self, table: &Association, pick_relevance: f64) -> f64 {
         match self {
             Self::Mid | Self::Miq | Self::Fcd | Self::Fcq => table.bits().max(0.0),
-            Self::Cmim => table.bits(),
+            Self::Cmim | Self::Blend => table.bits(),
             Self::Jmi | Self::Jmim => pick_relevance + table.bits(),
             Self::Disr => ratio(pick_relevance + table.bits(), table.joint_entropy),
         }
@@ -104,6 +112,7 @@ impl Criterion {
             Self::Miq => relevance / (mean() + MIQ_OFFSET),
             Self::Fcq => relevance / mean(),
             Self::Cmim => relevance.min(least),
+            Self::Blend => relevance.min(least).midpoint(mean()),
             Self::Jmim => least,
             Self::Jmi | Self::Disr => sum,
         }

@@ -5,8 +5,11 @@ mod race;
 mod terms;
 
 pub use criterion::Criterion;
-use race::{Race, TermSource};
-use terms::{Correlations, Tables};
+pub(super) use criterion::Terms;
+pub(super) use race::Race;
+use race::TermSource;
+use terms::Correlations;
+pub(super) use terms::Tables;
 
 use super::Options;
 use super::evidence::{Evidence, Testing};
@@ -18,7 +21,7 @@ use crate::tally::Source;
 use crate::{Binning, Context, Reason, Result, Selection, Size};
 
 /// The most that [`Size::Auto`] picks.
-const MAX_AUTO: usize = 200;
+pub(super) const MAX_AUTO: usize = 200;
 
 /// Starts with the most relevant column, then adds the one that `criterion` scores highest.
 ///
@@ -124,7 +127,7 @@ impl Search<'_> {
         redundant
             .iter()
             .for_each(|&column| ledger.set_aside(column, Reason::Redundant(Some(pick))));
-        self.race.running.retain(|column| redundant.binary_search(column).is_err());
+        self.race.withdraw(&redundant);
         Ok(())
     }
 }

@@ -6,12 +6,12 @@ use crate::kernels::LANES;
 use crate::selectors::ledger::tied_with;
 
 /// Gives the terms of candidates for one pick.
-pub(super) trait TermSource {
+pub(crate) trait TermSource {
     fn terms(&mut self, columns: &[usize], pick: usize, race: &Race) -> Result<Vec<f64>>;
 }
 
 /// The candidates of a greedy search, with their terms so far.
-pub(super) struct Race {
+pub(crate) struct Race {
     criterion: Criterion,
     is_lazy: bool,
     /// For every column of the table.
@@ -37,7 +37,25 @@ impl Race {
         }
     }
 
-    fn score(&self, column: usize, picks: usize) -> f64 {
+    pub fn terms(&self, column: usize) -> &Terms {
+        &self.terms[column]
+    }
+
+    /// Takes these ascending columns out of the running.
+    pub fn withdraw(&mut self, columns: &[usize]) {
+        if let [column] = columns {
+            self.running.remove(self.running.partition_point(|other| other < column));
+        } else if !columns.is_empty() {
+            self.running.retain(|column| columns.binary_search(column).is_err());
+        }
+    }
+
+    /// Gives every running column all its terms.
+    pub fn update(&mut self, picks: &[usize], source: &mut dyn TermSource) -> Result<()> {
+        self.catch_up(self.running.clone(), picks, &mut { f64::NEG_INFINITY }, source).map(drop)
+    }
+
+    pub fn score(&self, column: usize, picks: usize) -> f64 {
         self.criterion.score(&self.terms[column], picks)
     }
 
@@ -95,7 +113,7 @@ impl Race {
         let floor = tied_with(best);
         let winner = finishers.into_iter().filter(|&column| self.score(column, k) >= floor).min();
         Ok(winner.map(|column| {
-            self.running.remove(self.running.partition_point(|&other| other < column));
+            self.withdraw(&[column]);
             (column, self.score(column, k))
         }))
     }
@@ -125,7 +143,7 @@ impl Race {
                 continue;
             }
             for (&column, term) in due.iter().zip(source.terms(&due, pick, self)?) {
-                self.terms[column].add(term);
+                self.terms[column].add(term, pick);
                 if !self.is_lazy || self.score(column, k) >= floor {
                     by_seen[seen + 1].push(column);
                 }

@@ -14,7 +14,7 @@ use crate::{Context, Result};
 /// Pivots in one pass over the rows: about as many as can be multiplied while the rows are read.
 const PIVOTS_PER_PASS: usize = 24;
 
-pub(super) struct Tables<'a> {
+pub(crate) struct Tables<'a> {
     criterion: Criterion,
     evidence: &'a Evidence<'a>,
     context: &'a Context<'a>,

@@ -20,12 +20,30 @@ const LONG_RUN: usize = 1024;
 const DENSE_ENOUGH: usize = 16;
 
 impl Binned {
+    /// All of a dataset in bins.
     pub fn new(data: &Dataset, bins: &[Bins], labels: &Labels, context: &Context) -> Result<Self> {
-        let (table, n_rows) = (data.table(), data.rows().len());
-        let weighted = data.weights().is_some();
+        let table = data.table();
         let cells = table.n_rows() * table.n_columns();
         let sparse =
             table.as_sparse().is_some_and(|sparse| sparse.n_entries() * DENSE_ENOUGH < cells);
+        let mut binned =
+            Self::laid_out(bins, labels, data.rows().len(), data.weights().is_some(), sparse);
+        binned.append(data, bins, labels, context)?;
+        Ok(binned)
+    }
+
+    /// Ready for `n_rows` unweighted rows, which may come in several parts.
+    pub fn empty(bins: &[Bins], labels: &Labels, n_rows: usize) -> Self {
+        Self::laid_out(bins, labels, n_rows, false, false)
+    }
+
+    fn laid_out(
+        bins: &[Bins],
+        labels: &Labels,
+        n_rows: usize,
+        weighted: bool,
+        sparse: bool,
+    ) -> Self {
         // Each class is padded to whole words, which must not swamp the rows.
         let packs = !weighted && n_rows.min(BLOCK_ROWS) >= 4 * labels.count;
         let mut used = [0; 4];
@@ -41,7 +59,27 @@ impl Binned {
             used[store as usize] += size;
             Column { n_levels: n_levels as u32, store, index: used[store as usize] - size }
         };
-        let columns: Vec<Column> = bins.iter().map(column).collect();
+        let columns = bins.iter().map(column).collect();
+        Self {
+            n_rows: 0,
+            n_classes: labels.count,
+            weighted,
+            columns,
+            used,
+            blocks: Vec::new(),
+            pivots: Default::default(),
+        }
+    }
+
+    pub fn append(
+        &mut self,
+        data: &Dataset,
+        bins: &[Bins],
+        labels: &Labels,
+        context: &Context,
+    ) -> Result<()> {
+        let (table, columns, used) = (data.table(), &self.columns, self.used);
+        let sparse = used[Store::Entries as usize] > 0;
         let stripes = stripes(data, labels, if sparse { usize::MAX } else { BLOCK_ROWS }, context)?;
         let mut blocks = stripes
             .iter()
@@ -68,14 +106,16 @@ impl Binned {
                 |level| level,
             )?;
         }
-        Ok(Self {
-            n_rows,
-            n_classes: labels.count,
-            weighted,
-            columns,
-            blocks,
-            pivots: Default::default(),
-        })
+        self.n_rows += data.rows().len();
+        self.blocks.append(&mut blocks);
+        Ok(())
+    }
+
+    /// Roughly the bytes that it occupies.
+    pub fn size(&self) -> usize {
+        let of_block =
+            |block: &Block| 8 * block.planes.len() + block.bytes.len() + 4 * block.codes.len();
+        self.blocks.iter().map(of_block).sum()
     }
 }
 

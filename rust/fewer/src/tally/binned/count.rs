@@ -3,7 +3,7 @@
 use super::pivot::Pivot;
 use super::{Binned, Block, Column, Store};
 use crate::context::concat;
-use crate::kernels::popcount::{self, Planes, Stretch, Tally};
+use crate::kernels::popcount::{self, Stretch, Tally};
 use crate::kernels::{self, LANES, Lanes};
 use crate::memory::Buffer;
 use crate::tally::cells::Counter;
@@ -128,7 +128,7 @@ impl Plan<'_> {
         let cells = column.n_levels as usize * self.pivot.totals.len();
         let small = cells <= GRID_CELLS.min(32 * self.binned.n_rows);
         match column.store {
-            Store::Planes => small && !self.pivot.planes.is_empty(),
+            Store::Planes => small && !self.pivot.first_planes.is_empty(),
             Store::Entries => small && !self.binned.weighted,
             Store::Bytes | Store::Codes => false,
         }
@@ -181,10 +181,9 @@ impl Plan<'_> {
         words: &mut Buffer<Lanes<u64>>,
     ) -> Result<()> {
         let (block, level) = (&self.binned.blocks[b], kernels::level());
-        let pivot = Planes {
-            bits: &self.pivot.planes[b],
-            words: block.words,
-            count: self.pivot.n_levels(),
+        let pivot = popcount::Pivot {
+            first: &self.pivot.first_planes[b],
+            rest: block.planes(self.pivot.column),
         };
         let stretches = &self.stretches[b];
         let (mut bits, mut upcoming): (Lanes<&[u64]>, Lanes<&[u64]>) = Default::default();

@@ -15,21 +15,27 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use serde::{Deserialize, Serialize};
+
 use super::By;
 use crate::kernels::popcount::Planes;
 use crate::memory::Buffer;
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Binned {
     n_rows: usize,
     n_classes: usize,
     weighted: bool,
     columns: Vec<Column>,
+    /// The planes or columns in each [`Store`].
+    used: [usize; 4],
     blocks: Vec<Block>,
     /// Lazy searches return to the same pivots again and again.
+    #[serde(skip)]
     pivots: Mutex<HashMap<By, Arc<pivot::Pivot>>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Column {
     n_levels: u32,
     store: Store,
@@ -37,7 +43,7 @@ struct Column {
     index: usize,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Store {
     Planes,
     Bytes,
@@ -46,13 +52,14 @@ enum Store {
 }
 
 /// The rows of one class in a block: their positions, and the words of a plane that hold them.
+#[derive(Serialize, Deserialize)]
 struct Run {
     class: u32,
     positions: Range<usize>,
     words: Range<usize>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Block {
     n_rows: usize,
     runs: Vec<Run>,

@@ -6,20 +6,21 @@ use super::{Binned, Block, Column, Store};
 use crate::Result;
 use crate::context::lock;
 use crate::error::ensure;
+use crate::kernels::{self, popcount};
 use crate::memory::{Buffer, zeros};
 use crate::tally::By;
 
-/// Prepared pivots are kept until they cover this many rows together.
-const CACHED_ROWS: usize = 1 << 24;
+/// Prepared pivots are kept up to this many, and this many bytes.
+const CACHED: (usize, usize) = (512, 1 << 27);
 
 pub(super) struct Pivot {
-    column: Column,
+    pub column: Column,
     /// The number of classes, or 1 if the keys do not tell them apart.
     pub classes: usize,
     /// The weight of each key.
     pub totals: Vec<f64>,
-    /// For each block a plane for every level, the first included; none if it is not held so.
-    pub planes: Vec<Buffer<u64>>,
+    /// For each block the plane of level 0, which is not stored; none if it is not held as planes.
+    pub first_planes: Vec<Buffer<u64>>,
     keys: OnceLock<Vec<Vec<u32>>>,
 }
 
@@ -30,7 +31,10 @@ impl Binned {
         }
         let pivot = Arc::new(Pivot::new(self, by)?);
         let mut cache = lock(&self.pivots);
-        if cache.len() * self.n_rows.max(1 << 14) >= CACHED_ROWS {
+        let size = |pivot: &Arc<Pivot>| {
+            8 * pivot.totals.len() + pivot.keys.get().map_or(self.n_rows / 8, |_| 4 * self.n_rows)
+        };
+        if cache.len() >= CACHED.0 || cache.values().map(size).sum::<usize>() >= CACHED.1 {
             cache.clear();
         }
         cache.insert(by, Arc::clone(&pivot));
@@ -48,12 +52,17 @@ impl Pivot {
             levels * classes <= 1 << 28,
             "a column of {levels} levels is too many to pair with {classes} classes; exclude it"
         );
-        let mut pivot =
-            Self { column, classes, totals: Vec::new(), planes: Vec::new(), keys: OnceLock::new() };
+        let mut pivot = Self {
+            column,
+            classes,
+            totals: Vec::new(),
+            first_planes: Vec::new(),
+            keys: OnceLock::new(),
+        };
         let mut totals = zeros(levels * classes)?;
         if column.store == Store::Planes && !binned.weighted {
             for block in &binned.blocks {
-                pivot.planes.push(pivot.all_planes(block, &mut totals)?);
+                pivot.first_planes.push(pivot.first_plane(block, &mut totals)?);
             }
         } else {
             for (block, keys) in binned.blocks.iter().zip(pivot.keys(binned)?) {
@@ -74,28 +83,26 @@ impl Pivot {
         if self.classes > 1 { class as usize } else { 0 }
     }
 
-    /// The first level's plane is set in the padding too, where no column has a bit.
-    fn all_planes(&self, block: &Block, totals: &mut [f64]) -> Result<Buffer<u64>> {
+    /// It is set in the padding too, where no column has a bit. Adds the block to `totals`.
+    fn first_plane(&self, block: &Block, totals: &mut [f64]) -> Result<Buffer<u64>> {
         let stored = block.planes(self.column);
-        let mut planes = Buffer::zeros(self.n_levels() * block.words)?;
-        let (first, rest) = planes.split_at_mut(block.words);
-        rest.copy_from_slice(stored.bits);
+        let mut first = Buffer::zeros(block.words)?;
         first.fill(u64::MAX);
         for run in &block.runs {
             let mut left = run.positions.len() as f64;
             for plane in 0..stored.count {
                 let words = &stored.plane(plane)[run.words.clone()];
-                first[run.words.clone()]
-                    .iter_mut()
-                    .zip(words)
-                    .for_each(|(first, word)| *first ^= word);
-                let count = f64::from(words.iter().map(|word| word.count_ones()).sum::<u32>());
+                let count = f64::from(popcount::remove(
+                    kernels::level(),
+                    words,
+                    &mut first[run.words.clone()],
+                ));
                 totals[(plane + 1) * self.classes + self.key(run.class)] += count;
                 left -= count;
             }
             totals[self.key(run.class)] += left;
         }
-        Ok(planes)
+        Ok(first)
     }
 
     /// For each block, the key of each position.

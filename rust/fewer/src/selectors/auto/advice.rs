@@ -1,0 +1,160 @@
+//! What the linear model and the scan of pairs have to say about each candidate.
+
+use std::collections::HashMap;
+use std::f64::consts::LN_2;
+
+use super::pairs::Paired;
+use crate::measures::linear::{Gain, LinearModel};
+use crate::measures::numeric::summarize;
+use crate::selectors::evidence::Evidence;
+use crate::selectors::greedy::Terms;
+use crate::tally::{By, TargetOutline, sample_rows};
+use crate::{Context, Dataset, Result};
+
+/// The linear model covers at most this many columns, cells, and pairs of classes times columns.
+const MAX_COLUMNS: usize = 1000;
+const MAX_CELLS: usize = 1 << 22;
+const MAX_CLASS_PAIRS: usize = 1 << 20;
+/// A late pick must remove this share of the uncertainty that is left.
+const WORTHWHILE: f64 = 0.01;
+
+pub(super) struct Advice<'a> {
+    evidence: &'a Evidence<'a>,
+    context: &'a Context<'a>,
+    model: LinearModel,
+    /// Each modelled column's position in the model.
+    places: Vec<Option<usize>>,
+    /// For each position, given the picks.
+    gains: Vec<Option<Gain>>,
+    /// The p-value that counts as significant, allowing for all the candidates.
+    level: f64,
+    pairs: HashMap<usize, Paired>,
+    /// How many picks are accounted for.
+    followed: usize,
+}
+
+impl<'a> Advice<'a> {
+    /// Models the first of the `ranked` columns that can be read as numbers.
+    pub fn new(
+        evidence: &'a Evidence,
+        sample: &Dataset,
+        ranked: &[usize],
+        pairs: Vec<Paired>,
+        level: f64,
+        context: &'a Context,
+    ) -> Result<Self> {
+        let classes = match &evidence.survey.outline.target {
+            TargetOutline::Classes(totals) => totals.len(),
+            _ => 1,
+        };
+        let most = MAX_COLUMNS.min(MAX_CLASS_PAIRS / (classes * classes / 2).max(1));
+        let mut columns: Vec<usize> = ranked
+            .iter()
+            .copied()
+            .filter(|&column| !has_no_order(evidence, column))
+            .take(most)
+            .collect();
+        columns.sort_unstable();
+        let rows = sample_rows(sample.rows().len(), MAX_CELLS / columns.len().max(1));
+        let sample = sample.restricted(rows.iter().map(|&k| sample.rows()[k]).collect());
+        let summaries = summarize(&sample, &columns, &[], context)?.0;
+        let mut places = vec![None; evidence.relevance.len()];
+        columns.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
+        Ok(Self {
+            evidence,
+            context,
+            model: LinearModel::new(&sample, &columns, &summaries, context)?,
+            places,
+            gains: vec![None; columns.len()],
+            level,
+            pairs: pairs.into_iter().map(|pair| (pair.column, pair)).collect(),
+            followed: 0,
+        })
+    }
+
+    /// Accounts for new picks, and works out the gains of `candidates`.
+    pub fn follow(&mut self, picks: &[usize], candidates: &[usize]) -> Result<()> {
+        for &pick in &picks[self.followed..] {
+            if let Some(place) = self.places[pick] {
+                self.model.condition(place);
+            }
+            // A pick that all but copies a paired column has taken over its part in the pair.
+            let paired: Vec<usize> = self.pairs.keys().copied().collect();
+            let shared =
+                self.evidence.information.associations(&paired, By::Pivot(pick), self.context)?;
+            for (column, _) in
+                paired.iter().zip(shared).filter(|(_, shared)| shared.symmetric_uncertainty() > 0.5)
+            {
+                self.pairs.remove(column);
+            }
+        }
+        self.followed = picks.len();
+        let places: Vec<usize> =
+            candidates.iter().filter_map(|&column| self.places[column]).collect();
+        for (&place, gain) in places.iter().zip(self.model.gains(&places, self.context)?) {
+            self.gains[place] = Some(gain);
+        }
+        Ok(())
+    }
+
+    fn gain(&self, column: usize) -> Option<&Gain> {
+        self.gains[self.places[column]?].as_ref()
+    }
+
+    fn is_significant(&self, gain: &Gain) -> bool {
+        self.model.pvalue(gain) <= self.level
+    }
+
+    /// A candidate's score, from what it scores given one pick at a time.
+    #[inline]
+    pub fn score(&self, column: usize, pairwise: f64, picks: &[usize]) -> f64 {
+        let linear = match self.gain(column) {
+            Some(gain) => gain.bits,
+            None if has_no_order(self.evidence, column) => pairwise,
+            None => 0.0,
+        };
+        // The first of a pair takes half the credit for both.
+        let credit =
+            |pair: &Paired| pair.bits * if picks.contains(&pair.partner) { 2.0 } else { 1.0 };
+        let paired = if self.pairs.is_empty() { None } else { self.pairs.get(&column).map(credit) };
+        (pairwise + linear).max(paired.unwrap_or(f64::NEG_INFINITY))
+    }
+
+    /// Whether a column matters beside a partner or beside the picks, whatever it says alone.
+    pub fn vouches_for(&self, column: usize) -> bool {
+        let is_testable = self.places[column].is_some_and(|place| self.model.is_testable(place));
+        self.pairs.contains_key(&column)
+            || (is_testable && self.gain(column).is_some_and(|gain| self.is_significant(gain)))
+    }
+
+    /// Whether the picks explain most of a column, one of them holds most of its information,
+    /// and the rest of it says nothing.
+    pub fn repeats_the_picks(&self, column: usize, terms: &Terms) -> bool {
+        let repeats = |gain: &Gain| gain.explained >= 0.5 && !self.is_significant(gain);
+        terms.least <= terms.relevance / 2.0
+            && !self.is_informative(terms)
+            && !self.pairs.contains_key(&column)
+            && self.gain(column).is_some_and(repeats)
+    }
+
+    /// Whether a column's information given each pick is both sizeable and far beyond chance.
+    fn is_informative(&self, terms: &Terms) -> bool {
+        let entropy = self.evidence.relevance[0].other_entropy();
+        let nats = terms.least * LN_2 * self.evidence.survey.outline.weight;
+        terms.least >= WORTHWHILE * entropy && nats >= -2.0 * self.level.ln()
+    }
+
+    /// Whether a column adds enough to deserve a late place.
+    pub fn adds_much(&self, column: usize, terms: &Terms) -> bool {
+        self.pairs.contains_key(&column)
+            || match self.gain(column) {
+                Some(gain) => gain.share >= WORTHWHILE && self.is_significant(gain),
+                None => has_no_order(self.evidence, column) && self.is_informative(terms),
+            }
+    }
+}
+
+/// Whether a column is a category, whose codes mean nothing to a linear model.
+fn has_no_order(evidence: &Evidence, column: usize) -> bool {
+    evidence.survey.outline.categorical[column]
+}
