@@ -1,18 +1,24 @@
 """What every selector shares: fitted attributes, ``transform`` and ``report``."""
 
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewer import _checks
+from fewer import _checks, _lazy, _plot
 from fewer._input import Data, Table, as_container, read_data, take_columns
 from fewer._input.read import column_names
 from fewer._input.table import Array
 from fewer._job import Job
 from fewer._report import Report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+_OTHER_COLUMNS = "X must have the columns that were seen in fit, in the same order."
 
 
 class Selection(TypedDict):
@@ -32,12 +38,13 @@ class Selection(TypedDict):
 class TableEstimator(BaseEstimator):
     """An estimator that takes raw tables, and later insists on the same columns."""
 
-    def _remember_columns(self, X: Any, table: Table) -> None:
-        validate_data(self, as_container(X), skip_check_array=True)
+    def _remember_columns(self, table: Table) -> None:
+        self.n_features_in_ = table.n_columns
         self._column_names = table.names
         if table.names and all(isinstance(name, str) for name in table.names):
-            # scikit-learn 1.6 does not see the names of every kind of frame.
             self.feature_names_in_ = np.array(table.names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def _same_columns(self, X: Any) -> Any:
         """``X`` as a container, checked against the columns seen in ``fit``."""
@@ -47,7 +54,7 @@ class TableEstimator(BaseEstimator):
         # scikit-learn compares only names that are strings.
         names = column_names(X)
         if names is not None and self._column_names not in (None, names):
-            raise ValueError("X must have the columns that were seen in fit, in the same order.")
+            raise ValueError(_OTHER_COLUMNS)
         return X
 
     def __sklearn_tags__(self) -> Any:
@@ -61,22 +68,33 @@ class TableEstimator(BaseEstimator):
 class Selector(SelectorMixin, TableEstimator):
     """The base of all selectors. ``fit`` calls ``_read``, then the crate, then ``_store``."""
 
+    _score_label = "Score on its own"
+    #: Whether it can work on a table that is not in memory.
+    _streams = False
+    #: The column of a lazy table that was the target.
+    _target_name: Any = None
+
     def _read(self, X: Any, y: Any, sample_weight: Any = None, task: str | None = None) -> Data:
         """Pass the arguments of ``fit`` through the gate. ``task`` overrules the parameter."""
         if y is None and self.__sklearn_tags__().target_tags.required:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        data = read_data(
-            X,
-            y,
-            sample_weight,
-            task=task or getattr(self, "task", "auto"),
-            categorical_features=getattr(self, "categorical_features", "from_dtype"),
-        )
+        task = task or getattr(self, "task", "auto")
+        categorical = getattr(self, "categorical_features", "from_dtype")
+        self._target_name = y if isinstance(y, str) else None
+        if (lazy := _lazy.open_table(X)) is None:
+            data = read_data(X, y, sample_weight, task=task, categorical_features=categorical)
+        elif self._streams:
+            data = _lazy.read_lazy(lazy, y, sample_weight, task, categorical)
+        else:
+            raise ValueError(
+                f"{type(self).__name__} needs all rows at once, and X is a lazy table. Load it, or "
+                "a sample of it, or use AutoSelector, CMIM or Ranker, which take it as it is."
+            )
         if data.table.n_rows == 1:
             raise ValueError("X has 1 sample (one row); selection needs at least 2.")
-        self._remember_columns(X, data.table)
+        self._remember_columns(data.table)
         return data
 
     def _forced(self, table: Table) -> tuple[list[int], list[int]]:
@@ -140,13 +158,27 @@ class Selector(SelectorMixin, TableEstimator):
         Parameters
         ----------
         X : array, data frame or sparse matrix of shape (n_samples, n_features_in_)
-            A table with the columns seen in ``fit``.
+            A table with the columns seen in ``fit``. A lazy table stays lazy.
 
         Returns
         -------
         array, data frame or sparse matrix of shape (n_samples, n_selected)
         """
-        return take_columns(self._same_columns(X), np.flatnonzero(self.support_))
+        check_is_fitted(self)
+        kept = np.flatnonzero(self.support_)
+        if (lazy := _lazy.open_table(X)) is not None:
+            return lazy.select(self._places(lazy.names, lazy.n_columns)[kept].tolist())
+        if self._target_name is not None and self._target_name in (names := column_names(X) or []):
+            return take_columns(X, self._places(names, len(names))[kept])
+        return take_columns(self._same_columns(X), kept)
+
+    def _places(self, names: list[Any] | None, n_columns: int) -> Array:
+        """Where the columns seen in ``fit`` are in a table that may hold the target as well."""
+        places = [j for j in range(n_columns) if names is None or names[j] != self._target_name]
+        differ = names is not None and self._column_names not in (None, [names[j] for j in places])
+        if differ or len(places) != self.n_features_in_:
+            raise ValueError(_OTHER_COLUMNS)
+        return np.array(places)
 
     def report(self) -> Report:
         """Say why each column stayed or went.
@@ -162,6 +194,37 @@ class Selector(SelectorMixin, TableEstimator):
         return Report(
             type(self).__name__, names, self.selected_, scores, self._reasons, self._related
         )
+
+    def plot(self, ax: "Axes | None" = None, *, kind: str = "auto") -> "Axes":
+        """Draw the scores of the columns, or the path of the selection. It needs matplotlib.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default in a new figure.
+        kind : {"auto", "scores", "path"}, default="auto"
+            "scores" shows up to 30 columns: the picks in order, then the best of the rest. "path"
+            shows the score at each size, with its standard error where there are folds. "auto"
+            is the path where there are folds or no ``scores_``.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        check_is_fitted(self)
+        name, scores = type(self).__name__, getattr(self, "scores_", None)
+        title = f"{name} kept {len(self.selected_):,} of {self.n_features_in_:,} columns"
+        if _checks.choice("kind", kind, ("auto", "scores", "path")) == "auto":
+            has_folds = any(len(step.get("fold_scores", ())) > 1 for step in self.path_)
+            kind = "path" if scores is None or has_folds else "scores"
+        if kind == "path":
+            return _plot.path(ax, self.path_, len(self.selected_), title)
+        if scores is None:
+            raise ValueError(f"{name} does not score single columns; use kind='path'.")
+        by_score = np.argsort(-scores, kind="stable")
+        order = np.concatenate([self.selected_, by_score[~self.support_[by_score]]])
+        names = self._feature_names()
+        return _plot.bars(ax, names, scores, order, self.support_, title, self._score_label)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

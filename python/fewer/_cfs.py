@@ -68,6 +68,8 @@ class CFS(Filter):
     [3, 2]
     """
 
+    _streams = True
+
     def __init__(
         self,
         n_features_to_select: int | float | str = "auto",

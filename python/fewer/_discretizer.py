@@ -11,6 +11,7 @@ from fewer._base import TableEstimator
 from fewer._docs import documented
 from fewer._filter import BINNINGS
 from fewer._input import Data, Table, read_data, read_table
+from fewer._input.columns import as_list
 from fewer._input.table import Array
 from fewer._job import Job
 
@@ -78,7 +79,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         cuts = _core.discretize(
             data, strategy, _checks.n_bins(self.n_bins), Job(n_jobs=self.n_jobs)
         )
-        self._remember_columns(X, table)
+        self._remember_columns(table)
         self.n_bins_ = np.array([len(column) + 1 for column in cuts])
         self.categories_: dict[int, list[Any]] = {}
         for j in table.categorical:
@@ -141,7 +142,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
 def _labels(table: Table, position: int) -> tuple[list[Any], Array]:
     """A category's labels, with None for a gap, and each row's place among them."""
     values, codes = np.unique(table.column(position), return_inverse=True)
-    names = table.labels(position) if position in table.levels else None
+    names = as_list(table.levels[position]) if position in table.levels else None
     labels = [v if names is None else names[int(v)] for v in values[~np.isnan(values)].tolist()]
     return [*labels, None], codes
 

@@ -44,6 +44,24 @@ TEXT = {
             Cut numbers into this many quantile bins; a column with no more values keeps each.
         sample_weight : array-like of shape (n_samples,), default=None
             How often each row counts.""",
+    "problem": """
+        n_samples : int, default=1000
+        n_irrelevant, n_redundant : int
+            The numbers of random columns and of copies of relevant ones.
+        random_state : int, RandomState instance or None, default=None""",
+    "evaluation": """
+        estimator : estimator
+            A classifier, regressor or pipeline. It gets the kept columns as they are, so it must
+            encode and impute what it needs to.
+        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        cv : int, splitter or iterable of splits, default=5
+        groups : array-like of shape (n_samples,), default=None
+            No group is on both sides of a split, nor of the selector's own splits.
+        scoring : str or callable, default=None
+            As in scikit-learn; by default the estimator's own score.
+        n_jobs : int, default=None
+            Folds to run at once, by joblib.""",
     "pvalues": """
         pvalues_ : ndarray of shape (n_features_in_,)
             Each column's p-value against chance. Absent if ``textbook=True`` made no test.""",

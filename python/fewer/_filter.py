@@ -44,9 +44,11 @@ class Filter(Selector):
         Parameters
         ----------
         X : array, data frame or sparse matrix of shape (n_samples, n_features)
-            Numbers, text, categories, booleans and dates, with or without gaps.
-        y : array-like of shape (n_samples,)
-            Classes or numbers.
+            Numbers, text, categories, booleans and dates, with or without gaps. Selectors built on
+            counts or moments also take a polars LazyFrame, a DuckDB relation, a PyArrow dataset,
+            and a Dask array or DataFrame.
+        y : array-like of shape (n_samples,) or str
+            Classes or numbers; for a lazy table, the name of the target column.
         sample_weight : array-like of shape (n_samples,), default=None
             How often each row counts. If any weight is a fraction, their scale does not matter.
 

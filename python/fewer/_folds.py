@@ -9,7 +9,7 @@ from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, Stratified
 
 from fewer import _checks
 from fewer._input.data import read_vector
-from fewer._input.read import is_frame
+from fewer._input.read import as_container, is_frame
 from fewer._input.table import Array
 
 
@@ -29,7 +29,7 @@ def make_folds(cv: Any, X: Any, y: Any, groups: Any = None, *, classifier: bool)
     if groups is None:
         splits = splitter.split(X, y)
     else:
-        groups = _group_codes(groups, n_rows)
+        groups = group_codes(groups, n_rows)
         if cv is None or _checks.is_whole(cv):
             kind = StratifiedGroupKFold if isinstance(splitter, StratifiedKFold) else GroupKFold
             splitter = kind(splitter.n_splits)
@@ -55,7 +55,7 @@ def _ignores_groups(cv: Any) -> bool:
     return is_theirs and not cv.get_metadata_routing().consumes("split", ["groups"])
 
 
-def _group_codes(groups: Any, n_rows: int) -> Array:
+def group_codes(groups: Any, n_rows: int) -> Array:
     """Codes in the sorted order of the labels, so that splitters deal them as they would those."""
     values = read_vector("groups", groups).values
     if len(values) != n_rows:
@@ -88,3 +88,13 @@ def take_rows(values: Any, rows: Array) -> Any:
     if is_frame(values) and not nw.dependencies.is_pandas_like_dataframe(values):
         return nw.from_native(values, eager_only=True)[rows].to_native()
     return values.iloc[rows]
+
+
+def as_rows(values: Any) -> Any:
+    """``values`` in a container that :func:`take_rows` is quick on."""
+    if values is None or is_frame(values) or nw.dependencies.is_pandas_like_series(values):
+        return values
+    if sparse.issparse(values):
+        return values.tocsr()
+    array = np.asarray(values)
+    return as_container(values) if array.ndim == 2 else array

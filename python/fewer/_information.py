@@ -54,6 +54,8 @@ class MRMR(Filter):
     [6, 0, 10]
     """
 
+    _streams = True
+
     def __init__(
         self,
         n_features_to_select: int | float | str = "auto",
@@ -129,6 +131,8 @@ class CMIM(Filter):
     [6, 9, 12]
     """
 
+    _streams = True
+
     def __init__(
         self,
         n_features_to_select: int | float | str = "auto",
@@ -203,6 +207,8 @@ class JMI(Filter):
     >>> fewer.JMI(3).fit(X, y).selected_.tolist()
     [6, 9, 12]
     """
+
+    _streams = True
 
     def __init__(
         self,
@@ -283,6 +289,8 @@ class FCBF(Filter):
     >>> fewer.FCBF(3).fit(X, y).selected_.tolist()
     [6, 11, 9]
     """
+
+    _streams = True
 
     def __init__(
         self,

@@ -56,6 +56,8 @@ class Ranker(Filter):
     [6, 12, 11]
     """
 
+    _streams = True
+
     def __init__(
         self,
         criterion: str = "information_gain",

@@ -85,23 +85,16 @@ class Report:
         score, related = self._scores[j], self._related[j]
         return (
             str(self._ranks[j] or ""),
-            _printable(self._names[j]),
+            printable(self._names[j]),
             "" if np.isnan(score) else f"{score:.4g}",
             self._reasons[j],
-            "" if related < 0 else _printable(self._names[related]),
+            "" if related < 0 else printable(self._names[related]),
         )
 
     def __repr__(self) -> str:
         rows, rest = self._rows()
-        widths = [max(map(len, column)) for column in zip(_HEADER, *rows, strict=True)]
-        lines = [
-            "  ".join(
-                f"{cell:{side}{width}}"
-                for cell, side, width in zip(row, "><><<", widths, strict=True)
-            ).rstrip()
-            for row in (_HEADER, *rows)
-        ]
-        return "\n".join(filter(None, [self._title(), *lines, rest]))
+        table = text_table([_HEADER, *rows], "><><<")
+        return "\n".join(filter(None, [self._title(), table, rest]))
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: Sequence[str]) -> str:
@@ -118,7 +111,14 @@ class Report:
         )
 
 
-def _printable(name: Any) -> str:
+def text_table(rows: Sequence[Sequence[str]], sides: str) -> str:
+    """Align each column of ``rows`` to its side, "<" or ">"."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
+    return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in rows)
+
+
+def printable(name: Any) -> str:
     """A name as typed, unless it holds characters that would steer a terminal."""
     text = str(name)
     return text if text.isprintable() else repr(text)

@@ -25,6 +25,14 @@ class Column(NamedTuple):
     origin: Any = None
 
 
+def as_list(levels: Any) -> list[Any]:
+    """The ``levels`` of a column as Python objects."""
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(levels, method):
+            return getattr(levels, method)()
+    return levels
+
+
 def native(values: Array) -> Array:
     """Numbers in a type that the crate reads; a copy only for exotic types and alignments."""
     if values.dtype.kind == "b":
@@ -127,8 +135,10 @@ def _from_times(values: Array, as_labels: bool, origin: Any) -> Column:
         return Column(np.full(len(values), np.nan))
     if np.datetime_data(values.dtype)[0] in ("Y", "M"):
         values = values.astype(f"{values.dtype.kind}8[D]")
-    if not isinstance(origin, np.datetime64 | np.timedelta64):
+    if origin is None:
         origin = values[present].min()
+    elif isinstance(origin, int):
+        origin = np.zeros((), values.dtype)[()]
     common = np.promote_types(values.dtype, origin.dtype)
     ticks = _since(values.astype(common).view(np.int64), int(origin.astype(common).view(np.int64)))
     unit, count = np.datetime_data(common)

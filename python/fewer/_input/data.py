@@ -25,12 +25,14 @@ class Data:
     n_classes: int = 0
     numbers: Array | None = None
     weights: Array | None = None
+    #: For a table that is not in memory, what reads its rows. ``table`` then has no blocks.
+    parts: Any = None
 
     @property
     def task(self) -> str | None:
-        if self.codes is not None:
+        if self.n_classes:
             return "classification"
-        return None if self.numbers is None else "regression"
+        return None if self.numbers is None and self.parts is None else "regression"
 
 
 def read_data(
@@ -65,16 +67,18 @@ def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
     return np.ascontiguousarray(weights)
 
 
-def read_vector(name: str, values: Any) -> columns.Column:
+def read_vector(name: str, values: Any, origin: Any = None) -> columns.Column:
     """Read one column that came as a list, array, series or one-column table."""
     if sparse.issparse(values):
         raise TypeError(f"{name} must be a dense column; got a sparse matrix.")
     if is_frame(values) and values.shape[1] == 1:
         values = nw.from_native(values, eager_only=True)[:, 0]
+    if isinstance(values, str):
+        raise TypeError(f"{name} must be a column; only a lazy table takes a name ({values!r}).")
     series = nw.from_native(values, series_only=True, pass_through=True)
     try:
         if isinstance(series, nw.Series):
-            return columns.from_series(series)
+            return columns.from_series(series, origin=origin)
         array = np.asarray(values)
         if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
             array = np.asarray(values, dtype=object)
@@ -82,39 +86,52 @@ def read_vector(name: str, values: Any) -> columns.Column:
             array = array[:, 0]
         if array.ndim != 1:
             raise ValueError(f"should be a 1d array, got an array of shape {array.shape} instead")
-        return columns.from_array(array)
+        return columns.from_array(array, origin=origin)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} {error}.") from error
 
 
 def _add_target(data: Data, target: columns.Column, task: str) -> None:
-    values, n_rows = target.values, data.table.n_rows
-    if len(values) != n_rows:
-        raise ValueError(
-            f"Found inconsistent numbers of samples: X has {n_rows} rows but y has {len(values)}."
-        )
+    values = target.values
+    check_length(values, data.table.n_rows)
     if data.weights is not None:
         # Rows of weight 0 have vanished: whatever they hold, they add no class and no error.
         values = np.where(data.weights > 0, values, values[np.argmax(data.weights)])
-    if not np.isfinite(values).all():
-        row = np.argmin(np.isfinite(values))
-        problem = "a missing label (NaN)" if np.isnan(values[row]) else "infinity (inf)"
-        raise ValueError(f"y contains {problem} in row {row}; drop such rows or fill them in.")
-    if target.levels is not None and task == "regression":
-        raise ValueError("y holds text or categories, so task cannot be 'regression'.")
-    if target.levels is not None:
-        task = "classification"
-    if task == "auto" and values.dtype.kind == "f" and (values != np.floor(values)).any():
-        task = "regression"
+    task = evident_task(target._replace(values=values), task)
     if task != "regression":
-        distinct, codes = _factorize(values)
-        if task == "classification" or _are_classes(distinct, codes, data.weights):
+        distinct, codes = factorize(values)
+        counts = np.bincount(codes if data.weights is None else codes[data.weights > 0])
+        if task == "classification" or are_classes(distinct, counts):
             data.codes, data.n_classes = codes.astype(np.uint32), len(distinct)
             return
     data.numbers = np.ascontiguousarray(values, np.float64)
 
 
-def _factorize(values: Array) -> tuple[Array, Array]:
+def check_length(y: Array, n_rows: int) -> None:
+    if len(y) != n_rows:
+        raise ValueError(
+            f"Found inconsistent numbers of samples: X has {n_rows} rows but y has {len(y)}."
+        )
+
+
+def evident_task(target: columns.Column, task: str, where: str = "") -> str:
+    """Check the target's values. The task stays "auto" only if they are whole numbers."""
+    values = target.values
+    if not np.isfinite(values).all():
+        row = np.argmin(np.isfinite(values))
+        problem = "a missing label (NaN)" if np.isnan(values[row]) else "infinity (inf)"
+        raise ValueError(
+            f"y contains {problem} in row {row}{where}; drop such rows or fill them in."
+        )
+    if target.levels is not None:
+        if task == "regression":
+            raise ValueError("y holds text or categories, so task cannot be 'regression'.")
+        return "classification"
+    has_fractions = task == "auto" and values.dtype.kind == "f" and (values % 1).any()
+    return "regression" if has_fractions else task
+
+
+def factorize(values: Array) -> tuple[Array, Array]:
     """``np.unique`` with the inverse, without sorting where the values are small codes."""
     if values.dtype.kind == "f" or values.min() < 0 or values.max() > len(values):
         return np.unique(values, return_inverse=True)
@@ -122,14 +139,13 @@ def _factorize(values: Array) -> tuple[Array, Array]:
     return np.flatnonzero(present), (np.cumsum(present) - 1)[values]
 
 
-def _are_classes(distinct: Array, codes: Array, weights: Array | None) -> bool:
+def are_classes(distinct: Array, counts: Array) -> bool:
     """Whether whole numbers are classes. Where that is a guess, it comes with a warning."""
     count = len(distinct)
     if count <= _SURELY_CLASSES:
         return True
     consecutive = distinct[0] in (0, 1) and distinct[-1] == distinct[0] + count - 1
-    counted = codes if weights is None else codes[weights > 0]
-    classes = bool(consecutive and np.bincount(counted).min() > 1)
+    classes = bool(consecutive and counts.min() > 1)
     guess, other = ("classes", "regression") if classes else ("numbers", "classification")
     _checks.warn(
         f"y has {count} distinct whole values, which were taken as {guess}. Pass task={other!r} "

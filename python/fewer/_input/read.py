@@ -49,6 +49,11 @@ def column_names(X: Any) -> list[Any] | None:
     return list(nw.from_native(X).columns) if is_frame(X) else None
 
 
+def feature_names(X: Any) -> list[Any]:
+    """A frame's column labels, or else scikit-learn's names for positions."""
+    return column_names(X) or [f"x{j}" for j in range(X.shape[1])]
+
+
 def read_table(
     X: Any, categorical_features: Any = "from_dtype", origins: dict[int, Any] | None = None
 ) -> Table:

@@ -53,14 +53,6 @@ class Table:
     def _starts(self) -> list[int]:
         return [0, *itertools.accumulate(block.shape[1] for block in self.blocks)]
 
-    def labels(self, position: int) -> list[Any]:
-        """The label of each code of a column in ``levels``, as Python objects."""
-        levels = self.levels[position]
-        for method in ("to_pylist", "to_list", "tolist"):
-            if hasattr(levels, method):
-                return getattr(levels, method)()
-        return levels
-
     def positions(self, parameter: str, columns: Any) -> list[int]:
         """Resolve names, positions or a mask, keeping their order. Integers are positions."""
         if columns is None:

@@ -1,0 +1,272 @@
+"""Held-out scores of selectors, with the selection made inside each fold."""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import check_scoring
+
+from fewer import _checks, _plot
+from fewer._docs import documented
+from fewer._folds import Fold, as_rows, make_folds, take_rows
+from fewer._input.read import feature_names, take_columns
+from fewer._input.table import Array
+from fewer._report import text_table
+from fewer._resampling import fit_on, prepared, stability_index
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(repr=False, eq=False)
+class Evaluation:
+    """How a selector did on rows that it never saw. It prints as a table.
+
+    Attributes
+    ----------
+    name : str
+    scores : ndarray of shape (n_folds,)
+        The held-out scores with the selected columns.
+    all_columns_scores, dummy_scores : ndarray of shape (n_folds,)
+        Those with every column, and of a model that ignores them.
+    supports : ndarray of shape (n_folds, n_features)
+        What was kept in each fold.
+    seconds : ndarray of shape (n_folds,)
+        The time that each selection took.
+    feature_names : list
+    """
+
+    name: str
+    scores: Array
+    all_columns_scores: Array
+    dummy_scores: Array
+    supports: Array
+    seconds: Array
+    feature_names: list[Any]
+
+    @property
+    def score(self) -> float:
+        """The mean held-out score."""
+        return float(self.scores.mean())
+
+    @property
+    def std(self) -> float:
+        """The standard deviation of the score over the folds."""
+        return float(self.scores.std())
+
+    @property
+    def frequencies(self) -> Array:
+        """The share of the folds in which each column was kept."""
+        return self.supports.mean(axis=0)
+
+    @property
+    def stability(self) -> float:
+        """Nogueira's index: 1 if every fold keeps the same columns, and about 0 for random ones."""
+        return stability_index(self.supports)
+
+    def to_frame(self, backend: Any = "pandas") -> Any:
+        """A data frame with each column's ``feature`` and ``frequency``."""
+        columns = {"feature": self.feature_names, "frequency": self.frequencies}
+        return nw.from_dict(columns, backend=backend).to_native()
+
+    def plot(self, ax: "Axes | None" = None, *, kind: str = "frequencies") -> "Axes":
+        """Draw the "frequencies" of the columns kept most, or the "scores", on ``ax`` or anew."""
+        if _checks.choice("kind", kind, ("frequencies", "scores")) == "scores":
+            return Comparison({self.name: self}).plot(ax)
+        order = np.argsort(-self.frequencies, kind="stable")[: np.count_nonzero(self.frequencies)]
+        title = f"{self.name}: stability {self.stability:.2f}"
+        label = "Share of folds that kept it"
+        return _plot.bars(ax, self.feature_names, self.frequencies, order, None, title, label)
+
+    def __repr__(self) -> str:
+        often = np.argsort(-self.frequencies, kind="stable")[:10]
+        kept = [
+            f"{self.feature_names[j]!r} {self.frequencies[j]:.0%}"
+            for j in often
+            if self.frequencies[j]
+        ]
+        return f"{Comparison({self.name: self})}\nKept most often: {', '.join(kept) or 'none'}"
+
+
+class Comparison(dict[str, Evaluation]):
+    """An :class:`Evaluation` for the name of each selector. It prints as a table."""
+
+    def _fold_scores(self) -> list[tuple[str, Array]]:
+        """The selectors, best first, then the two baselines."""
+        ranked = sorted(self.items(), key=lambda item: -item[1].score)
+        first = ranked[0][1]
+        baselines = [("all columns", first.all_columns_scores), ("dummy", first.dummy_scores)]
+        return [(name, result.scores) for name, result in ranked] + baselines
+
+    def _columns(self) -> dict[str, list[Any]]:
+        names, scores = zip(*self._fold_scores(), strict=True)
+        results = [self[name] for name in names[:-2]]
+        sizes = [result.supports.sum(axis=1).mean() for result in results]
+        return {
+            "selector": list(names),
+            "score": [fold_scores.mean() for fold_scores in scores],
+            "std": [fold_scores.std() for fold_scores in scores],
+            "columns": [*sizes, float(len(results[0].feature_names)), 0.0],
+            "stability": [result.stability for result in results] + [np.nan] * 2,
+            "seconds": [result.seconds.mean() for result in results] + [np.nan] * 2,
+        }
+
+    def to_frame(self, backend: Any = "pandas") -> Any:
+        """A data frame with a row for each selector, best first, and for the two baselines.
+
+        ``columns`` and ``seconds`` are the mean number kept and the mean time of one selection.
+        """
+        return nw.from_dict(self._columns(), backend=backend).to_native()
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each fold's score, and their mean and spread, on ``ax`` or anew."""
+        return _plot.spreads(ax, self._fold_scores(), len(self))
+
+    def __repr__(self) -> str:
+        columns = self._columns()
+        formats = (".4f", ".4f", ".1f", ".2f", ".3g")
+        rows = [
+            [
+                name,
+                *(
+                    "" if np.isnan(v) else format(v, f)
+                    for v, f in zip(values, formats, strict=True)
+                ),
+            ]
+            for name, *values in zip(*columns.values(), strict=True)
+        ]
+        return text_table([list(columns), *rows], "<>>>>>")
+
+
+@documented
+def evaluate(
+    selector: Any,
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = 5,
+    groups: Any = None,
+    scoring: Any = None,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Cross-validate a selector and a model together, beside all columns and a dummy model.
+
+    Selecting on all rows and cross-validating afterwards gives a score that is too high, even on
+    noise. Here the selector sees only each fold's training rows. A fold in which it keeps nothing
+    scores as the dummy.
+
+    Parameters
+    ----------
+    selector : estimator
+        Any selector with ``get_support``.
+    {evaluation}
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import fewer
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> result = fewer.evaluate(fewer.CMIM(4), GaussianNB(), *load_wine(return_X_y=True))
+    >>> result.score > 0.9
+    True
+    """
+    results = compare(
+        [selector], estimator, X, y, cv=cv, groups=groups, scoring=scoring, n_jobs=n_jobs
+    )
+    return next(iter(results.values()))
+
+
+@documented
+def compare(
+    selectors: Mapping[str, Any] | Iterable[Any],
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = 5,
+    groups: Any = None,
+    scoring: Any = None,
+    n_jobs: int | None = None,
+) -> Comparison:
+    """:func:`evaluate` several selectors on the same folds, and time them.
+
+    Parameters
+    ----------
+    selectors : dict of str to estimator, or list of estimators
+    {evaluation}
+
+    Returns
+    -------
+    Comparison
+    """
+    classifier = is_classifier(estimator)
+    task = "classification" if classifier else "regression"
+    named = {name: prepared(selector, task) for name, selector in _named(selectors).items()}
+    X, y = as_rows(X), as_rows(y)
+    if y is None or len(y) != X.shape[0]:
+        raise ValueError(f"y must have a value for each of the {X.shape[0]} rows of X.")
+    if isinstance(scoring, list | tuple | set | dict):
+        raise TypeError(f"scoring must be one name or one scorer; got {scoring!r}.")
+    folds = make_folds(cv, X, y, groups, classifier=classifier)
+    trial = _Trial(estimator, check_scoring(estimator, scoring), X, y, groups)
+    with Parallel(n_jobs) as parallel:
+        runs = {
+            name: parallel(delayed(trial.select)(s, f) for f in folds) for name, s in named.items()
+        }
+        everything = np.ones(X.shape[1], bool)
+        dummy = np.array([trial.score(fold, ~everything) for fold in folds])
+        try:
+            full = np.array(parallel(delayed(trial.score)(fold, everything) for fold in folds))
+        except (TypeError, ValueError) as error:
+            _checks.warn(f"The estimator cannot take all columns, so that score is NaN: {error}")
+            full = np.full(len(folds), np.nan)
+    results, names = Comparison(), feature_names(X)
+    for name, outcomes in runs.items():
+        scores, supports, seconds = map(np.array, zip(*outcomes, strict=True))
+        results[name] = Evaluation(name, scores, full, dummy, supports, seconds, names)
+    return results
+
+
+def _named(selectors: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
+    named = dict(selectors) if isinstance(selectors, Mapping) else {}
+    for selector in () if isinstance(selectors, Mapping) else selectors:
+        name = " ".join(repr(selector).split())
+        named[f"{name} ({len(named) + 1})" if name in named else name] = selector
+    if not named:
+        raise ValueError("selectors is empty.")
+    return named
+
+
+@dataclass
+class _Trial:
+    estimator: Any
+    scorer: Any
+    X: Any
+    y: Any
+    groups: Any
+
+    def select(self, selector: Any, fold: Fold) -> tuple[float, Array, float]:
+        start = time.perf_counter()
+        support = fit_on(selector, fold.train, self.X, self.y, self.groups).get_support()
+        seconds = time.perf_counter() - start
+        return self.score(fold, support), support, seconds
+
+    def score(self, fold: Fold, support: Array) -> float:
+        if support.any():
+            model, X = clone(self.estimator), take_columns(self.X, np.flatnonzero(support))
+        else:
+            model = DummyClassifier() if is_classifier(self.estimator) else DummyRegressor()
+            X = np.zeros((len(self.y), 1))
+        model.fit(take_rows(X, fold.train), take_rows(self.y, fold.train))
+        return float(self.scorer(model, take_rows(X, fold.test), take_rows(self.y, fold.test)))

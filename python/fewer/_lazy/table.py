@@ -1,0 +1,59 @@
+"""The input gate for a lazy table: a look at its first rows and a pass over its target."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from fewer import _checks
+from fewer._input import Data, Table, read_table
+from fewer._lazy.codebook import Census, Codebook
+
+
+class LazyTable(ABC):
+    """A table that can be read in parts. It is also what the bindings read those parts from."""
+
+    native: Any
+    names: list[Any] | None
+    n_columns: int
+    #: The positions of the columns other than the target.
+    features: list[int]
+    codebook: Codebook
+
+    @abstractmethod
+    def select(self, positions: list[int]) -> Any:
+        """Some columns, still lazy."""
+
+    @abstractmethod
+    def set_target(self, y: Any) -> None:
+        """Take the target, and set ``features``."""
+
+    @abstractmethod
+    def census(self, task: str) -> Census: ...
+
+    @abstractmethod
+    def head(self) -> Any:
+        """The first rows of the features, in memory."""
+
+    def _position_of_target(self, name: str) -> int:
+        """Find a target among the columns, and leave the others as ``features``."""
+        (target,) = Table(0, self.n_columns, self.names).positions("y", [name])
+        self.features = [j for j in range(self.n_columns) if j != target]
+        if not self.features:
+            raise ValueError(f"The table has no column besides the target {name!r}.")
+        return target
+
+
+def read_lazy(lazy: LazyTable, y: Any, sample_weight: Any, task: Any, categorical: Any) -> Data:
+    _checks.choice("task", task, ("auto", "classification", "regression"))
+    if y is None:
+        raise ValueError("Selection without a target needs all rows at once; load the table.")
+    if sample_weight is not None:
+        raise ValueError("A lazy table cannot take sample_weight; load the table, or drop them.")
+    lazy.set_target(y)
+    census = lazy.census(task)
+    if not any(census.lengths):
+        raise ValueError("The table has no rows.")
+    head = read_table(lazy.head(), categorical)
+    table = Table(sum(census.lengths), head.n_columns, head.names)
+    table.categorical, table.origins = head.categorical, head.origins
+    lazy.codebook = Codebook(table, set(head.levels), census.classes())
+    return Data(table, n_classes=len(lazy.codebook.classes), parts=lazy)
