@@ -1,0 +1,5 @@
+"""``python -m fewer`` is the ``fewer`` command."""
+
+from fewer._cli import main
+
+raise SystemExit(main())

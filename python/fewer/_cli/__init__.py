@@ -1,0 +1,126 @@
+"""The ``fewer`` command."""
+
+import argparse
+import re
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+import fewer
+from fewer import _core
+from fewer._report import printable
+
+_METHODS: dict[str, Callable[..., Any]] = {
+    "auto": fewer.AutoSelector,
+    "mrmr": fewer.MRMR,
+    **{name.lower(): partial(fewer.MRMR, method=name) for name in ("MID", "MIQ", "FCD", "FCQ")},
+    "cmim": fewer.CMIM,
+    **{name.lower(): partial(fewer.JMI, method=name) for name in ("JMI", "JMIM", "DISR")},
+    "fcbf": fewer.FCBF,
+    "ranker": fewer.Ranker,
+    **{name: partial(fewer.Ranker, name) for name in _core.CRITERIA if name != "euclidean"},
+}
+
+#: The library's messages name its parameters; these are the options that stand for them.
+_OPTIONS = {
+    r"task='(\w+)'": r"--task \1",
+    r"\b(include|exclude)=": r"--\1",
+    r'method="MID"': "--method mid",
+    r"n_features_to_select": "-k",
+    r"In a Pipeline, min_features_to_select=1": "-k 1",
+    r"report\(\)": "The report",
+    r"^y ": "The target ",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"fewer: error: {_one_line(message)} (see fewer --help)\n")
+
+
+def _size(text: str) -> int | float | str:
+    return text if text == "auto" else int(text) if text.isdigit() else float(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="fewer", description="Pick the columns of a table that are worth keeping."
+    )
+    add = parser.add_argument
+    names: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
+    add("files", nargs="+", metavar="FILE", help="CSV, TSV or Parquet files, or a glob")
+    add("--target", "-t", required=True, metavar="COLUMN", help="the column to predict")
+    add(
+        "--method",
+        "-m",
+        default="auto",
+        type=str.lower,
+        choices=_METHODS,
+        metavar="NAME",
+        help=f"one of {', '.join(_METHODS)}",
+    )
+    add("-k", default="auto", type=_size, metavar="SIZE", help="a count, a fraction or auto")
+    add("--include", **names, help="columns to keep regardless")
+    add("--exclude", **names, help="columns never to keep")
+    add("--task", default="auto", choices=["auto", "classification", "regression"])
+    add("--json", action="store_true", help="print the report as JSON")
+    add("--plot", type=Path, metavar="FILE", help="save a picture of the scores")
+    add("--output", "-o", type=Path, metavar="FILE", help="save the kept columns and the target")
+    add("--version", action="version", version=f"fewer {fewer.__version__}")
+    add = parser.add_argument_group("reading").add_argument
+    add("--categorical", **names, help="columns whose values are labels, whatever they look like")
+    add("--delimiter", metavar="CHAR", help="what separates fields (default: detected)")
+    add("--decimal", default=".", choices=[".", ","], metavar="CHAR", help="the decimal mark")
+    add("--thousands", metavar="CHAR", help="the mark that groups digits")
+    add(
+        "--na",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="TEXT",
+        help="more spellings of a gap",
+    )
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    add("--skip", type=int, metavar="N", help="lines above the header (default: detected)")
+    add("--encoding", default="utf-8", choices=["utf-8", "utf-16", "latin-1"])
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
+    try:
+        import duckdb
+        import pyarrow
+
+        from fewer._cli.run import run
+    except ImportError as error:
+        return _fail(f"the command needs {error.name}, which the 'cli' extra installs.")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: _say("warning", str(message))
+            run(options, _METHODS[options.method])
+    except KeyboardInterrupt:
+        return _fail("interrupted.", 130)
+    except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
+        return _fail(str(error))
+    except (duckdb.Error, pyarrow.ArrowException) as error:
+        return _fail(str(error))
+    return 0
+
+
+def _one_line(message: str) -> str:
+    return printable(" ".join(message.split()))
+
+
+def _say(kind: str, message: str) -> None:
+    for parameter, option in _OPTIONS.items():
+        message = re.sub(parameter, option, message)
+    print(f"fewer: {kind}: {_one_line(message)}", file=sys.stderr)
+
+
+def _fail(message: str, status: int = 1) -> int:
+    _say("error", message)
+    return status
