@@ -16,6 +16,8 @@ import fewer
 from tables import signal
 
 ESTIMATORS = [
+    fewer.AutoSelector(),
+    fewer.StabilitySelector(fewer.CMIM(1), n_subsamples=3, random_state=0),
     fewer.MRMR(),
     fewer.MRMR(1, method="FCQ"),
     fewer.CMIM(),
