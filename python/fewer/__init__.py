@@ -10,8 +10,8 @@ from fewer._information import CMIM, FCBF, JMI, MRMR
 from fewer._ranker import Ranker
 from fewer._relief import MultiSURF, ReliefF
 from fewer._report import Report
-from fewer._unlabelled import EntropyRank, LaplacianScore, PrincipalFeatures
 from fewer._stability import StabilitySelector
+from fewer._unlabelled import EntropyRank, LaplacianScore, PrincipalFeatures
 from fewer._wrappers import RFE, SBE, SFS, Embedded, SubsetSearch
 
 __all__ = [
@@ -28,11 +28,11 @@ __all__ = [
     "Discretizer",
     "Embedded",
     "EntropyRank",
+    "Evaluation",
     "LaplacianScore",
+    "LeakageWarning",
     "MultiSURF",
     "PrincipalFeatures",
-    "Evaluation",
-    "LeakageWarning",
     "Ranker",
     "ReliefF",
     "Report",

@@ -56,7 +56,9 @@ class Ranker(Filter):
     [6, 12, 11]
     """
 
-    _streams = True
+    @property
+    def _streams(self) -> bool:  # type: ignore[override]
+        return self.criterion not in ("euclidean", "knn_mutual_info")
 
     def __init__(
         self,

@@ -20,6 +20,11 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "cmim": fewer.CMIM,
     **{name.lower(): partial(fewer.JMI, method=name) for name in ("JMI", "JMIM", "DISR")},
     "fcbf": fewer.FCBF,
+    "cfs": fewer.CFS,
+    "relieff": fewer.ReliefF,
+    "multisurf": fewer.MultiSURF,
+    "rfe": fewer.RFE,
+    "embedded": fewer.Embedded,
     "ranker": fewer.Ranker,
     **{name: partial(fewer.Ranker, name) for name in _core.CRITERIA if name != "euclidean"},
 }

@@ -37,7 +37,7 @@ impl<'a> Space<'a> {
         let mut found = data.levels(&categories, context)?.into_iter();
         let describe = |&column: &usize| match table.categorical()[column] {
             true => {
-                let levels = found.next().unwrap_or_default();
+                let levels = found.next().unwrap_or_default().values;
                 (Scale { gap: 1.0 - 1.0 / levels.len().max(1) as f64, ..Scale::NONE }, levels)
             }
             false => (by_range(&survey.profiles[column]), Vec::new()),

@@ -2,7 +2,7 @@
 
 use super::Options;
 use super::ledger::{Ledger, candidates, guards};
-use crate::binning::{Binning, Bins};
+use crate::binning::Binning;
 use crate::measures::information::{Association, Information};
 use crate::measures::significance::{IndependenceTest, discoveries, map_tables};
 use crate::tally::survey::Survey;
@@ -32,7 +32,6 @@ pub(crate) struct Evidence<'a> {
     pub survey: Survey,
     pub guards: Vec<Option<Reason>>,
     pub labels: Labels,
-    pub bins: Vec<Bins>,
     pub information: Information<'a>,
     /// With the target; all 0 for a column that was not binned.
     pub relevance: Vec<Association>,
@@ -67,14 +66,16 @@ impl<'a> Evidence<'a> {
         let bin = |columns: &[usize], binning| {
             let bins = survey.bins(source, columns, options.rule(binning), context)?;
             let counts = source.bin(&bins, &labels, context)?;
-            Result::Ok((
-                Information::new(counts, labels.count, survey.outline.weight, !options.textbook),
-                bins,
+            Result::Ok(Information::new(
+                counts,
+                labels.count,
+                survey.outline.weight,
+                !options.textbook,
             ))
         };
         let mut tests = None;
         if binning == Binning::Mdl && testing != Testing::Never {
-            let label_free = bin(&columns, Binning::Quantile)?.0;
+            let label_free = bin(&columns, Binning::Quantile)?;
             let tests = tests.insert(Tests::run(&label_free, &guards, options.alpha, context)?);
             if testing == Testing::First {
                 columns.retain(|&column| {
@@ -82,13 +83,13 @@ impl<'a> Evidence<'a> {
                 });
             }
         }
-        let (information, bins) = bin(&columns, binning)?;
+        let information = bin(&columns, binning)?;
         if tests.is_none() && testing != Testing::Never {
             tests = Some(Tests::run(&information, &guards, options.alpha, context)?);
         }
         let all: Vec<usize> = (0..guards.len()).collect();
         let relevance = information.associations(&all, By::Class, context)?;
-        Ok(Self { survey, guards, labels, bins, information, relevance, tests })
+        Ok(Self { survey, guards, labels, information, relevance, tests })
     }
 
     /// A ledger on which the columns that failed the test are set aside.

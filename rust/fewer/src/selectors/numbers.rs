@@ -33,7 +33,6 @@ impl Numbers {
         (method, instead): (&str, &str),
         context: &Context,
     ) -> Result<Self> {
-        let (summaries, survey) = summarize(source, &options.exclude, context)?;
         let all: Vec<usize> = (0..source.outline().n_columns()).collect();
         let (summaries, survey) = summarize(source, &all, &options.exclude, context)?;
         let categorical = &survey.outline.categorical;
