@@ -42,7 +42,7 @@ def open_stream(library):
         import polars
 
         table = polars.scan_parquet(files())
-        return table, lambda: table.collect_batches(chunk_size=125_000)
+        return table, table.collect_batches
     if library == "duckdb":
         import duckdb
 

@@ -12,8 +12,8 @@ from fewer._lazy.codebook import Census
 from fewer._lazy.table import LazyTable
 
 #: The size of a batch, within the next two numbers of rows.
-BATCH_CELLS = 1 << 24
-_BATCH_ROWS = (2048, 1 << 17)
+BATCH_CELLS = 1 << 23
+_BATCH_ROWS = (2048, 1 << 16)
 HEAD_ROWS = 1000
 
 
@@ -73,7 +73,7 @@ class PolarsLazyFrame(Stream):
         return self.select(self.features).head(HEAD_ROWS).collect()
 
     def _batches(self, positions: list[int]) -> Iterator[Any]:
-        return iter(self.select(positions).collect_batches(chunk_size=self._batch_rows))
+        return iter(self.select(positions).collect_batches())
 
 
 class DuckDBRelation(Stream):
