@@ -1,36 +1,83 @@
-//! Turns values into bit planes, a bit for each row, and planes back into levels.
+//! Bit planes: a bit for each row, 64 to a word.
+//!
+//! A column is stored as the binary digits of its levels, a plane for each digit, and split into a
+//! plane for each level just before it is counted.
+
+use std::ops::{BitAnd, BitXor};
 
 use fearless_simd::{dispatch, f64x8, mask32x16, prelude::*, u32x16, u64x8};
 
-use super::popcount::Planes;
-use super::{Lanes, Level, Rows, pieces, with_const};
+use super::{LANES, Lanes, Level, Rows, pieces, with_const};
 
-/// Sets bit `i` of `above[k]` where row `i` is greater than `cuts[k]`. With `gaps`, returns
-/// the bits of the rows that are NaN.
-pub(crate) fn compare(
+/// The most digits that a level may have.
+pub(crate) const DIGITS: usize = 5;
+
+/// The digits that this many levels need.
+pub(crate) fn n_digits(n_levels: usize) -> usize {
+    n_levels.next_power_of_two().ilog2() as usize
+}
+
+/// Planes of equal length, one after the other.
+#[derive(Clone, Copy)]
+pub(crate) struct Planes<'a> {
+    pub bits: &'a [u64],
+    /// The words in each plane.
+    pub words: usize,
+    pub count: usize,
+}
+
+impl<'a> Planes<'a> {
+    #[inline(always)]
+    pub fn plane(&self, plane: usize) -> &'a [u64] {
+        &self.bits[plane * self.words..][..self.words]
+    }
+
+    pub fn without_first(self) -> Self {
+        Self { bits: &self.bits[self.words..], count: self.count - 1, ..self }
+    }
+}
+
+/// One word of each digit for up to 64 rows of a group of columns. A value's level is the number
+/// of the rising `cuts` that it exceeds, and that of a gap is in `gap_levels`.
+pub(crate) fn encode(
     level: Level,
     (rows, group): (Rows, usize),
     cuts: &[Lanes<f64>],
-    gaps: bool,
-    above: &mut [Lanes<u64>],
-) -> Lanes<u64> {
+    gap_levels: Option<&Lanes<u64>>,
+    digits: &mut [Lanes<u64>; DIGITS],
+) {
     dispatch!(level, simd => {
+        let mut words = [u64x8::splat(simd, 0); DIGITS];
         for piece in pieces(cuts.len(), 10) {
             with_const!(N = piece.len(), in [1 2 3 4 5 6 7 8 9 10], {
-                exceed::<_, N>(simd, rows.group(group), &cuts[piece.clone()], &mut above[piece])
+                let above = exceed::<_, N>(simd, rows.group(group), &cuts[piece.start..]);
+                // Counting up to k flips digit d whenever 2^d divides k.
+                for (k, above) in (piece.start + 1..).zip(above) {
+                    for (digit, word) in words.iter_mut().enumerate() {
+                        *word ^= above & 0u64.wrapping_sub(u64::from(k % (1 << digit) == 0));
+                    }
+                }
             });
         }
-        if gaps { missing(simd, rows.group(group)) } else { Lanes::default() }
-    })
+        if let Some(&gap_levels) = gap_levels {
+            let (gaps, levels) = (missing(simd, rows.group(group)), u64x8::simd_from(simd, gap_levels));
+            for (digit, word) in words.iter_mut().enumerate() {
+                *word = (levels & (1 << digit)).simd_eq(0).select(*word, *word | gaps);
+            }
+        }
+        for (digit, word) in digits.iter_mut().zip(words) {
+            *digit = *word;
+        }
+    });
 }
 
+/// For each of the first `N` cuts, the bits of the rows that exceed it.
 #[inline(always)]
 fn exceed<S: Simd, const N: usize>(
     simd: S,
     rows: impl Iterator<Item = Lanes<f64>>,
     cuts: &[Lanes<f64>],
-    above: &mut [Lanes<u64>],
-) {
+) -> [u64x8<S>; N] {
     let cuts = &cuts[..N];
     let mut words = [u64x8::splat(simd, 0); N];
     let mut bit = u64x8::splat(simd, 1);
@@ -41,35 +88,71 @@ fn exceed<S: Simd, const N: usize>(
         }
         bit += bit;
     }
-    for (above, word) in above.iter_mut().zip(words) {
-        *above = *word;
-    }
+    words
 }
 
 #[inline(always)]
-fn missing<S: Simd>(simd: S, rows: impl Iterator<Item = Lanes<f64>>) -> Lanes<u64> {
+fn missing<S: Simd>(simd: S, rows: impl Iterator<Item = Lanes<f64>>) -> u64x8<S> {
     let mut word = u64x8::splat(simd, 0);
     let mut bit = u64x8::splat(simd, 1);
     for row in rows {
         word = f64x8::simd_from(simd, row).is_nan().select(word | bit, word);
         bit += bit;
     }
-    *word
+    word
 }
 
-/// Writes the level of each row from word `first` on: `k + 1` where plane `k` has its bit, else 0.
-pub(crate) fn decode(level: Level, planes: Planes, first: usize, levels: &mut [u32]) {
-    dispatch!(level, simd => {
-        for (word, levels) in levels.chunks_mut(64).enumerate() {
-            let mut decoded = [u32x16::splat(simd, 0); 4];
-            for plane in 0..planes.count {
-                let bits = planes.plane(plane)[first + word];
-                let level = u32x16::splat(simd, plane as u32 + 1);
-                for (k, decoded) in decoded.iter_mut().enumerate() {
-                    *decoded = mask32x16::from_bitmask(simd, bits >> (16 * k) & 0xffff).select(level, *decoded);
+/// Fills `levels` with a plane for each level. Padding, whose digits are 0, falls in level 0.
+pub(crate) fn split<'a>(level: Level, digits: Planes, levels: &'a mut [u64]) -> Planes<'a> {
+    let (words, count) = (digits.words, levels.len() / digits.words);
+    let whole = words / LANES * LANES;
+    dispatch!(level, simd => with_const!(N = 1 << digits.count, in [1 2 4 8 16 32], {
+        for at in (0..whole).step_by(LANES) {
+            let digit = |digit| u64x8::from_slice(simd, &digits.plane(digit)[at..][..LANES]);
+            for (level, plane) in halve::<_, N>(u64x8::splat(simd, u64::MAX), digit).iter().enumerate() {
+                if level < count {
+                    plane.store_slice(&mut levels[level * words + at..][..LANES]);
                 }
             }
-            levels.copy_from_slice(&decoded.map(|part| *part).as_flattened()[..levels.len()]);
+        }
+        for at in whole..words {
+            let planes = halve::<_, N>(u64::MAX, |digit| digits.plane(digit)[at]);
+            levels[at..].iter_mut().step_by(words).zip(planes).for_each(|(slot, word)| *slot = word);
+        }
+    }));
+    Planes { bits: levels, words, count }
+}
+
+/// Parts `all` rows by one digit after another.
+#[inline(always)]
+fn halve<T: Copy + BitAnd<Output = T> + BitXor<Output = T>, const N: usize>(
+    all: T,
+    digit: impl Fn(usize) -> T,
+) -> [T; N] {
+    let mut parts = [all; N];
+    for place in 0..N.ilog2() as usize {
+        let bits = digit(place);
+        for low in 0..1 << place {
+            parts[low + (1 << place)] = parts[low] & bits;
+            parts[low] = parts[low] ^ parts[low + (1 << place)];
+        }
+    }
+    parts
+}
+
+/// Writes the level of each row from word `first` on.
+pub(crate) fn decode(level: Level, digits: Planes, first: usize, levels: &mut [u32]) {
+    dispatch!(level, simd => {
+        for (part, levels) in levels.chunks_mut(16).enumerate() {
+            let mut decoded = u32x16::splat(simd, 0);
+            for digit in 0..digits.count {
+                let bits = digits.plane(digit)[first + part / 4] >> (16 * (part % 4)) & 0xffff;
+                decoded = mask32x16::from_bitmask(simd, bits).select(decoded | (1 << digit), decoded);
+            }
+            match levels.len() {
+                16 => decoded.store_slice(levels),
+                len => levels.copy_from_slice(&decoded.as_slice()[..len]),
+            }
         }
     });
 }

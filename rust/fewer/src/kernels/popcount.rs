@@ -6,37 +6,8 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*, u64x8};
 
+use super::planes::Planes;
 use super::{LANES, Lanes, Level, pieces, prefetch, with_const};
-
-/// Planes of equal length, one after the other.
-#[derive(Clone, Copy)]
-pub(crate) struct Planes<'a> {
-    pub bits: &'a [u64],
-    /// The words in each plane.
-    pub words: usize,
-    pub count: usize,
-}
-
-impl<'a> Planes<'a> {
-    #[inline(always)]
-    pub fn plane(&self, plane: usize) -> &'a [u64] {
-        &self.bits[plane * self.words..][..self.words]
-    }
-}
-
-/// The planes of every level of the pivot.
-#[derive(Clone, Copy)]
-pub(crate) struct Pivot<'a> {
-    pub first: &'a [u64],
-    pub rest: Planes<'a>,
-}
-
-impl<'a> Pivot<'a> {
-    #[inline(always)]
-    pub fn plane(&self, level: usize) -> &'a [u64] {
-        level.checked_sub(1).map_or(self.first, |plane| self.rest.plane(plane))
-    }
-}
 
 /// A stretch of words to count over, and the class that its counts go to.
 #[derive(Clone)]
@@ -71,14 +42,14 @@ impl<'a> Tally<'a> {
 pub(crate) fn along_rows(
     level: Level,
     (column, mut upcoming): (Planes, &[u64]),
-    pivot: Pivot,
+    pivot: Planes,
     stretches: &[Stretch],
     (tally, lane): (&mut Tally, usize),
 ) {
     dispatch!(level, simd => {
         for stretch in stretches {
             for a in pieces(column.count, 3) {
-                for b in pieces(pivot.rest.count + 1, 5) {
+                for b in pieces(pivot.count, 5) {
                     with_const!(A = a.len(), in [1 2 3], with_const!(B = b.len(), in [1 2 3 4 5], {
                         let xs = std::array::from_fn(|i| &column.plane(a.start + i)[stretch.words.clone()]);
                         let ys = std::array::from_fn(|i| &pivot.plane(b.start + i)[stretch.words.clone()]);
@@ -105,12 +76,13 @@ fn common<S: Simd, const A: usize, const B: usize>(
     let zero = S::u64s::splat(simd, 0);
     let mut sums = [[zero; A]; B];
     let ahead = *upcoming;
-    *upcoming = ahead.get(A * xs[0].len()..).unwrap_or_default();
+    *upcoming = ahead.get(2 * xs[0].len()..).unwrap_or_default();
     let ahead = if ahead.is_empty() { xs[0] } else { ahead }.as_ptr();
     for at in 0..xs[0].len() / width {
         let mut x = [zero; A];
-        for (a, (x, plane)) in x.iter_mut().zip(xs).enumerate() {
-            prefetch(ahead.wrapping_add((at * A + a) * width));
+        prefetch(ahead.wrapping_add(2 * at * width));
+        prefetch(ahead.wrapping_add((2 * at + 1) * width));
+        for (x, plane) in x.iter_mut().zip(xs) {
             *x = S::u64s::from_slice(simd, &plane[at * width..][..width]);
         }
         for (sums, plane) in sums.iter_mut().zip(ys) {
@@ -140,13 +112,13 @@ fn common<S: Simd, const A: usize, const B: usize>(
 pub(crate) fn across_columns(
     level: Level,
     (columns, upcoming): (&[Lanes<u64>], &Lanes<&[u64]>),
-    pivot: Pivot,
+    pivot: Planes,
     stretches: &[Stretch],
     tally: &mut Tally,
 ) {
     let mut upcoming = upcoming.chunks(LANES.div_ceil(stretches.len()));
     dispatch!(level, simd => {
-        for a in pieces(columns.len() / pivot.rest.words, 10) {
+        for a in pieces(columns.len() / pivot.words, 10) {
             with_const!(A = a.len(), in [1 2 3 4 5 6 7 8 9 10], {
                 for stretch in stretches {
                     for bits in upcoming.next().unwrap_or_default() {
@@ -164,14 +136,13 @@ fn broadcast<S: Simd, const A: usize>(
     simd: S,
     columns: &[Lanes<u64>],
     first: usize,
-    pivot: Pivot,
+    pivot: Planes,
     Stretch { words, class }: &Stretch,
     tally: &mut Tally,
 ) {
-    let xs: [_; A] = std::array::from_fn(|a| {
-        &columns[(first + a) * pivot.rest.words + words.start..][..words.len()]
-    });
-    for b in 0..pivot.rest.count + 1 {
+    let xs: [_; A] =
+        std::array::from_fn(|a| &columns[(first + a) * pivot.words + words.start..][..words.len()]);
+    for b in 0..pivot.count {
         let counts = &mut tally.from(b, *class, first)[..A];
         let mut sums = [u64x8::splat(simd, 0); A];
         for (sum, &count) in sums.iter_mut().zip(&*counts) {
@@ -232,14 +203,7 @@ pub(crate) fn interleave(level: Level, columns: &Lanes<&[u64]>, words: &mut [Lan
     });
 }
 
-/// Clears the bits of `plane` in `rest`, and counts them.
-pub(crate) fn remove(level: Level, plane: &[u64], rest: &mut [u64]) -> u32 {
-    dispatch!(level, _ => {
-        let mut count = 0;
-        for (rest, word) in rest.iter_mut().zip(plane) {
-            *rest &= !word;
-            count += word.count_ones();
-        }
-        count
-    })
+/// The number of bits that are set.
+pub(crate) fn ones(level: Level, words: &[u64]) -> u32 {
+    dispatch!(level, _ => words.iter().map(|word| word.count_ones()).sum())
 }

@@ -3,7 +3,8 @@
 use ndarray::{Array2, ShapeBuilder};
 use proptest::prelude::*;
 
-use super::popcount::{Planes, Stretch, Tally};
+use super::planes::Planes;
+use super::popcount::{Stretch, Tally};
 use super::*;
 
 fn each_level() -> impl Iterator<Item = Level> {
@@ -84,34 +85,41 @@ proptest! {
     }
 
     #[test]
-    fn comparing_sets_a_bit_for_each_row(tile in tile(1..65), cuts in tile(0..33)) {
+    fn encoding_gives_the_digits_of_each_rows_level(tile in tile(1..65), n_cuts in 0..31usize) {
+        let cut = |k: usize| std::array::from_fn(|lane| (k * lane) as f64 - 20.0 + k as f64 / 2.0);
+        let cuts: Vec<Lanes<f64>> = (0..n_cuts).map(cut).collect();
         for level in each_level() {
-            let mut above = vec![[0; LANES]; cuts.len()];
+            let mut digits = [[9; LANES]; planes::DIGITS];
             let rows = Rows { values: tile.as_flattened(), starts: &starts(&tile) };
-            let gaps = planes::compare(level, (rows, 0), &cuts, true, &mut above);
-            for lane in 0..LANES {
-                let bits = |holds: &dyn Fn(f64) -> bool| -> u64 {
-                    (0..tile.len()).map(|row| u64::from(holds(tile[row][lane])) << row).sum()
-                };
-                prop_assert_eq!(gaps[lane], bits(&f64::is_nan));
-                for (above, cut) in above.iter().zip(&cuts) {
-                    prop_assert_eq!(above[lane], bits(&|value| value > cut[lane]));
+            planes::encode(level, (rows, 0), &cuts, Some(&[n_cuts as u64 + 1; LANES]), &mut digits);
+            for (row, values) in tile.iter().enumerate() {
+                for (lane, value) in values.iter().enumerate() {
+                    let exceeded = cuts.iter().filter(|cut| *value > cut[lane]).count();
+                    let encoded: u64 = digits.iter().zip(0..).map(|(word, digit)| (word[lane] >> row & 1) << digit).sum();
+                    prop_assert_eq!(encoded as usize, if value.is_nan() { n_cuts + 1 } else { exceeded });
                 }
             }
         }
     }
 
     #[test]
-    fn decoding_undoes_planes(codes in prop::collection::vec(0..6u32, 1..200)) {
-        let words = codes.len().div_ceil(64);
-        let mut bits = vec![0; 5 * words];
-        for (row, &code) in codes.iter().enumerate().filter(|(_, code)| **code > 0) {
-            bits[(code as usize - 1) * words + row / 64] |= 1 << (row % 64);
+    fn digits_split_and_decode_into_levels(codes in prop::collection::vec(0..32u32, 1..1300), n_levels in 1..33usize) {
+        let codes: Vec<u32> = codes.iter().map(|code| code % n_levels as u32).collect();
+        let (words, count) = (codes.len().div_ceil(64), planes::n_digits(n_levels));
+        let mut bits = vec![0; count * words];
+        for (row, &code) in codes.iter().enumerate() {
+            (0..count).for_each(|digit| bits[digit * words + row / 64] |= u64::from(code >> digit & 1) << (row % 64));
         }
         for level in each_level() {
-            let mut decoded = vec![9; codes.len()];
-            planes::decode(level, Planes { bits: &bits, words, count: 5 }, 0, &mut decoded);
+            let (digits, mut decoded) = (Planes { bits: &bits, words, count }, vec![99; codes.len()]);
+            planes::decode(level, digits, 0, &mut decoded);
             prop_assert_eq!(&decoded, &codes);
+            let mut room = vec![7; n_levels * words];
+            let levels = planes::split(level, digits, &mut room);
+            for (row, &code) in codes.iter().enumerate() {
+                let holds = |&level: &usize| levels.plane(level)[row / 64] >> (row % 64) & 1 == 1;
+                prop_assert!((0..n_levels).filter(holds).eq([code as usize]));
+            }
         }
     }
 
@@ -121,8 +129,7 @@ proptest! {
         (count, words) in (1..13usize, prop_oneof![Just(16usize), Just(40), 2..12usize]),
         pool in prop::collection::vec(any::<u64>(), 1400),
     ) {
-        let rest = Planes { bits: &pool[900..][..(count - 1) * words], words, count: count - 1 };
-        let pivot = popcount::Pivot { first: &pool[850..][..words], rest };
+        let pivot = Planes { bits: &pool[900..][..count * words], words, count };
         let columns: Lanes<&[u64]> = std::array::from_fn(|lane| &pool[41 * lane..][..planes[lane] * words]);
         let split = if words > 12 { LANES } else { 1 };
         let stretches = [Stretch { words: 0..split, class: 1 }, Stretch { words: split..words, class: 0 }];

@@ -2,8 +2,8 @@
 
 use super::{Binned, Block, Column, Run, Store};
 use crate::binning::Bins;
-use crate::kernels::planes::compare;
-use crate::kernels::{self, LANES, Lanes, Rows};
+use crate::kernels::planes::{DIGITS, encode, n_digits};
+use crate::kernels::{self, LANES, Lanes};
 use crate::memory::{Buffer, zeros};
 use crate::table::{Tile, tasks};
 use crate::tally::Labels;
@@ -12,8 +12,6 @@ use crate::{Context, Dataset, Result, Table};
 
 /// A block's planes of one column and of a pivot fit the second-level cache together.
 const BLOCK_ROWS: usize = 1 << 16;
-/// Up to this many levels, planes count faster than codes.
-const MAX_PLANES: usize = 32;
 /// Classes of this many rows on average are long enough for vectors to run along them.
 const LONG_RUN: usize = 1024;
 /// A sparse table with more than one entry in this many cells counts faster as planes.
@@ -49,11 +47,12 @@ impl Binned {
         let mut used = [0; 4];
         let column = |bins: &Bins| {
             let n_levels = bins.n_levels();
-            let (store, size) = match n_levels - 1 {
+            let (store, size) = match n_levels {
                 _ if sparse => (Store::Entries, 1),
-                0 => (Store::Planes, 0),
-                planes if packs && planes <= MAX_PLANES => (Store::Planes, planes),
-                1..256 => (Store::Bytes, 1),
+                _ if n_levels == 1 || (packs && n_digits(n_levels) <= DIGITS) => {
+                    (Store::Planes, n_digits(n_levels))
+                }
+                ..=256 => (Store::Bytes, 1),
                 _ => (Store::Codes, 1),
             };
             used[store as usize] += size;
@@ -226,7 +225,7 @@ impl Filler<'_> {
 
     fn planes(&self, columns: &[usize], blocks: &mut [Block]) -> Result<()> {
         let n_planes = |columns: &[usize]| -> usize {
-            columns.iter().map(|&j| self.bins[j].n_levels() - 1).sum()
+            columns.iter().map(|&j| n_digits(self.bins[j].n_levels())).sum()
         };
         let mut jobs = Vec::new();
         for (stripe, Block { runs, words, planes, .. }) in self.stripes.iter().zip(blocks) {
@@ -243,7 +242,7 @@ impl Filler<'_> {
             jobs.into_iter(),
             Tile::default,
             |tile, (rows, runs, words, chunk, mut bits)| {
-                let (order, mut above) = (word_order(rows, runs), [[0; LANES]; MAX_PLANES + 1]);
+                let (order, mut digits) = (word_order(rows, runs), [[0; LANES]; DIGITS]);
                 for panel in chunk.chunks(self.table.panel_width()) {
                     let bits = bits
                         .split_off_mut(..n_planes(panel) * words)
@@ -254,7 +253,19 @@ impl Filler<'_> {
                         let values = tile.view(self.table, panel, rows)?;
                         let mut slots = bits[word..].iter_mut().step_by(words);
                         for (g, group) in groups.iter().enumerate() {
-                            group.pack((values, g), &mut above, &mut slots);
+                            encode(
+                                kernels::level(),
+                                (values, g),
+                                &group.cuts,
+                                group.gap_levels.as_ref(),
+                                &mut digits,
+                            );
+                            for (lane, &count) in group.n_digits.iter().enumerate() {
+                                digits[..count]
+                                    .iter()
+                                    .zip(slots.by_ref())
+                                    .for_each(|(digit, slot)| *slot = digit[lane]);
+                            }
                         }
                     }
                 }
@@ -276,39 +287,22 @@ fn word_order<'a>(rows: &'a [u32], runs: &[Run]) -> Vec<(usize, &'a [u32])> {
 /// The cuts of up to [`LANES`] columns, side by side and padded with infinity.
 struct Group {
     cuts: Vec<Lanes<f64>>,
-    /// Each column's number of cuts, and whether it has gaps.
-    shapes: Vec<(usize, bool)>,
-    gaps: bool,
+    /// The level of a gap in each column, if any column has gaps.
+    gap_levels: Option<Lanes<u64>>,
+    n_digits: Lanes<usize>,
 }
 
 impl Group {
     fn new(columns: &[usize], bins: &[Bins]) -> Self {
-        let shapes: Vec<_> =
-            columns.iter().map(|&j| (bins[j].cuts().len(), bins[j].has_gaps())).collect();
-        let most = shapes.iter().map(|shape| shape.0).max().unwrap_or(0);
+        let own = || columns.iter().map(|&column| &bins[column]);
+        let most = own().map(|bins| bins.cuts().len()).max().unwrap_or(0);
         let mut cuts = vec![[f64::INFINITY; LANES]; most];
-        for (lane, &column) in columns.iter().enumerate() {
-            cuts.iter_mut().zip(bins[column].cuts()).for_each(|(slot, &cut)| slot[lane] = cut);
+        let (mut gap_levels, mut digits) = ([0; LANES], [0; LANES]);
+        for (lane, bins) in own().enumerate() {
+            cuts.iter_mut().zip(bins.cuts()).for_each(|(slot, &cut)| slot[lane] = cut);
+            (gap_levels[lane], digits[lane]) =
+                (bins.level(f64::NAN).into(), n_digits(bins.n_levels()));
         }
-        Self { cuts, gaps: shapes.iter().any(|shape| shape.1), shapes }
-    }
-
-    /// Writes one word of each plane of each column to the next `slots`. `above` is working space.
-    fn pack<'a>(
-        &self,
-        rows: (Rows, usize),
-        above: &mut [Lanes<u64>],
-        slots: &mut impl Iterator<Item = &'a mut u64>,
-    ) {
-        above[self.cuts.len()] = [0; LANES];
-        let missing = compare(kernels::level(), rows, &self.cuts, self.gaps, above);
-        for (lane, &(n_cuts, gaps)) in self.shapes.iter().enumerate() {
-            for (pair, slot) in above[..=n_cuts].windows(2).zip(slots.by_ref()) {
-                *slot = pair[0][lane] ^ pair[1][lane];
-            }
-            if gaps && let Some(slot) = slots.next() {
-                *slot = missing[lane];
-            }
-        }
+        Self { cuts, gap_levels: own().any(Bins::has_gaps).then_some(gap_levels), n_digits: digits }
     }
 }

@@ -3,6 +3,7 @@
 use super::pivot::Pivot;
 use super::{Binned, Block, Column, Store};
 use crate::context::concat;
+use crate::kernels::planes::{self, Planes, n_digits};
 use crate::kernels::popcount::{self, Stretch, Tally};
 use crate::kernels::{self, LANES, Lanes};
 use crate::memory::Buffer;
@@ -38,9 +39,19 @@ type Group = Lanes<Option<Column>>;
 #[derive(Default)]
 struct Scratch {
     counts: Buffer<Lanes<u64>>,
-    words: Buffer<Lanes<u64>>,
+    planes: PlaneRoom,
     levels: Buffer<u32>,
     counter: Counter,
+}
+
+/// Where stored digits become a plane for each level.
+#[derive(Default)]
+struct PlaneRoom {
+    pivot: Buffer<u64>,
+    /// The block that `pivot` holds.
+    block: Option<usize>,
+    digits: Buffer<Lanes<u64>>,
+    levels: Buffer<u64>,
 }
 
 /// The table and the pivot of one request.
@@ -128,7 +139,9 @@ impl Plan<'_> {
         let cells = column.n_levels as usize * self.pivot.totals.len();
         let small = cells <= GRID_CELLS.min(32 * self.binned.n_rows);
         match column.store {
-            Store::Planes => small && !self.pivot.first_planes.is_empty(),
+            Store::Planes => {
+                small && !self.binned.weighted && self.pivot.column.store == Store::Planes
+            }
             Store::Entries => small && !self.binned.weighted,
             Store::Bytes | Store::Codes => false,
         }
@@ -158,7 +171,7 @@ impl Plan<'_> {
         let mut tally = Tally::new(kernels::level(), counts, self.pivot.classes, n_levels);
         for (b, block) in self.binned.blocks.iter().enumerate().filter(|_| n_levels > 1) {
             if block.entries.is_empty() {
-                self.count_planes(b, groups, &mut tally, &mut scratch.words)?;
+                self.count_planes(b, groups, &mut tally, &mut scratch.planes)?;
                 continue;
             }
             let keys = &self.pivot.keys(self.binned)?[b][..];
@@ -178,18 +191,18 @@ impl Plan<'_> {
         b: usize,
         [lanes, next]: [&Group; 2],
         tally: &mut Tally,
-        words: &mut Buffer<Lanes<u64>>,
+        room: &mut PlaneRoom,
     ) -> Result<()> {
         let (block, level) = (&self.binned.blocks[b], kernels::level());
-        let pivot = popcount::Pivot {
-            first: &self.pivot.first_planes[b],
-            rest: block.planes(self.pivot.column),
-        };
+        if room.block.replace(b) != Some(b) {
+            block.levels(self.pivot.column, &mut room.pivot)?;
+        }
+        let pivot = Planes { bits: &room.pivot, words: block.words, count: self.pivot.n_levels() };
         let stretches = &self.stretches[b];
         let (mut bits, mut upcoming): (Lanes<&[u64]>, Lanes<&[u64]>) = Default::default();
         for lane in 0..LANES {
-            bits[lane] = lanes[lane].map_or(&[], |column| block.planes(column).bits);
-            upcoming[lane] = next[lane].map_or(&[], |column| block.planes(column).bits);
+            bits[lane] = lanes[lane].map_or(&[], |column| block.digits(column).bits);
+            upcoming[lane] = next[lane].map_or(&[], |column| block.digits(column).bits);
         }
         // Along rows, each count ends in a sum across its vector, which only long runs repay.
         let is_long = block.words >= LONG_STRETCH * stretches.len()
@@ -197,15 +210,23 @@ impl Plan<'_> {
         if is_long && stretches.iter().all(|stretch| stretch.words.len().is_multiple_of(LANES)) {
             for (lane, column) in lanes.iter().enumerate() {
                 if let Some(column) = column {
-                    let planes =
-                        (block.planes(*column), *bits.get(lane + 1).unwrap_or(&upcoming[0]));
-                    popcount::along_rows(level, planes, pivot, stretches, (tally, lane));
+                    // The two digits of three levels are those levels' planes already.
+                    let levels = match column.n_levels {
+                        ..=3 => block.digits(*column),
+                        _ => block.levels(*column, &mut room.levels)?.without_first(),
+                    };
+                    let next = *bits.get(lane + 1).unwrap_or(&upcoming[0]);
+                    popcount::along_rows(level, (levels, next), pivot, stretches, (tally, lane));
                 }
             }
         } else {
-            let words = words.scratch((tally.levels - 1) * block.words)?;
-            popcount::interleave(level, &bits, words);
-            popcount::across_columns(level, (words, &upcoming), pivot, stretches, tally);
+            let (count, words) = (n_digits(tally.levels), LANES * block.words);
+            let digits = room.digits.scratch(count * block.words)?;
+            popcount::interleave(level, &bits, digits);
+            let digits = Planes { bits: digits.as_flattened(), words, count };
+            let levels = planes::split(level, digits, room.levels.scratch(tally.levels * words)?);
+            let columns = levels.without_first().bits.as_chunks().0;
+            popcount::across_columns(level, (columns, &upcoming), pivot, stretches, tally);
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 //! Rows are held in blocks, and within a block they are ordered by class, so that a table for
 //! each class costs no more than one for all. A column is held in one of three ways:
 //!
-//! - a bit plane for each level but the first, if it has few levels and no weights;
+//! - a bit plane for each binary digit of its levels, if it has few levels and no weights;
 //! - a code for each row, otherwise;
 //! - the entries outside the bin of 0, if the table is sparse.
 
@@ -18,8 +18,9 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 
 use super::By;
-use crate::kernels::popcount::Planes;
+use crate::kernels::planes::{self, Planes, n_digits};
 use crate::memory::Buffer;
+use crate::{Result, kernels};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Binned {
@@ -75,10 +76,16 @@ struct Block {
 }
 
 impl Block {
-    fn planes(&self, column: Column) -> Planes<'_> {
-        let count = column.n_levels as usize - 1;
+    fn digits(&self, column: Column) -> Planes<'_> {
+        let count = n_digits(column.n_levels as usize);
         let bits = &self.planes[column.index * self.words..][..count * self.words];
         Planes { bits, words: self.words, count }
+    }
+
+    /// A plane for each level, made in `room`.
+    fn levels<'a>(&self, column: Column, room: &'a mut Buffer<u64>) -> Result<Planes<'a>> {
+        let room = room.scratch(column.n_levels as usize * self.words)?;
+        Ok(planes::split(kernels::level(), self.digits(column), room))
     }
 
     fn bytes(&self, column: Column) -> &[u8] {
@@ -107,15 +114,10 @@ impl Block {
                     .for_each(|&(at, level)| levels[at as usize] = level);
             }
             Store::Planes => {
-                let planes = self.planes(column);
+                let digits = self.digits(column);
                 for run in &self.runs {
                     let levels = &mut levels[run.positions.clone()];
-                    crate::kernels::planes::decode(
-                        crate::kernels::level(),
-                        planes,
-                        run.words.start,
-                        levels,
-                    );
+                    planes::decode(kernels::level(), digits, run.words.start, levels);
                 }
             }
         }

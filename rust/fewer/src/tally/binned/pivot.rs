@@ -6,6 +6,7 @@ use super::{Binned, Block, Column, Store};
 use crate::Result;
 use crate::context::lock;
 use crate::error::ensure;
+use crate::kernels::planes::Planes;
 use crate::kernels::{self, popcount};
 use crate::memory::{Buffer, zeros};
 use crate::tally::By;
@@ -19,8 +20,6 @@ pub(super) struct Pivot {
     pub classes: usize,
     /// The weight of each key.
     pub totals: Vec<f64>,
-    /// For each block the plane of level 0, which is not stored; none if it is not held as planes.
-    pub first_planes: Vec<Buffer<u64>>,
     keys: OnceLock<Vec<Vec<u32>>>,
 }
 
@@ -32,7 +31,7 @@ impl Binned {
         let pivot = Arc::new(Pivot::new(self, by)?);
         let mut cache = lock(&self.pivots);
         let size = |pivot: &Arc<Pivot>| {
-            8 * pivot.totals.len() + pivot.keys.get().map_or(self.n_rows / 8, |_| 4 * self.n_rows)
+            8 * pivot.totals.len() + pivot.keys.get().map_or(0, |_| 4 * self.n_rows)
         };
         if cache.len() >= CACHED.0 || cache.values().map(size).sum::<usize>() >= CACHED.1 {
             cache.clear();
@@ -52,17 +51,12 @@ impl Pivot {
             levels * classes <= 1 << 28,
             "a column of {levels} levels is too many to pair with {classes} classes; exclude it"
         );
-        let mut pivot = Self {
-            column,
-            classes,
-            totals: Vec::new(),
-            first_planes: Vec::new(),
-            keys: OnceLock::new(),
-        };
+        let pivot = Self { column, classes, totals: Vec::new(), keys: OnceLock::new() };
         let mut totals = zeros(levels * classes)?;
         if column.store == Store::Planes && !binned.weighted {
+            let mut room = Buffer::default();
             for block in &binned.blocks {
-                pivot.first_planes.push(pivot.first_plane(block, &mut totals)?);
+                pivot.count(block, block.levels(column, &mut room)?, &mut totals);
             }
         } else {
             for (block, keys) in binned.blocks.iter().zip(pivot.keys(binned)?) {
@@ -83,26 +77,20 @@ impl Pivot {
         if self.classes > 1 { class as usize } else { 0 }
     }
 
-    /// It is set in the padding too, where no column has a bit. Adds the block to `totals`.
-    fn first_plane(&self, block: &Block, totals: &mut [f64]) -> Result<Buffer<u64>> {
-        let stored = block.planes(self.column);
-        let mut first = Buffer::zeros(block.words)?;
-        first.fill(u64::MAX);
+    /// Adds a block to `totals`. Level 0 gets what is left, since its plane holds the padding too.
+    fn count(&self, block: &Block, levels: Planes, totals: &mut [f64]) {
         for run in &block.runs {
             let mut left = run.positions.len() as f64;
-            for plane in 0..stored.count {
-                let words = &stored.plane(plane)[run.words.clone()];
-                let count = f64::from(popcount::remove(
+            for level in 1..levels.count {
+                let count = f64::from(popcount::ones(
                     kernels::level(),
-                    words,
-                    &mut first[run.words.clone()],
+                    &levels.plane(level)[run.words.clone()],
                 ));
-                totals[(plane + 1) * self.classes + self.key(run.class)] += count;
+                totals[level * self.classes + self.key(run.class)] += count;
                 left -= count;
             }
             totals[self.key(run.class)] += left;
         }
-        Ok(first)
     }
 
     /// For each block, the key of each position.
