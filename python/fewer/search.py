@@ -181,15 +181,15 @@ class HillClimbing(_Search):
 
     Parameters
     ----------
-    n_restarts : int, default=5
+    n_restarts : int, default=2
         How many climbs follow the first, each from a random subset.
-    patience : int, default=100
+    patience : int, default=400
         A climb ends after this many tries in a row without gain.
     {search_random_state}
     """
 
     def __init__(
-        self, n_restarts: int = 5, *, patience: int = 100, random_state: Any = None
+        self, n_restarts: int = 2, *, patience: int = 400, random_state: Any = None
     ) -> None:
         self.n_restarts = n_restarts
         self.patience = patience
@@ -212,7 +212,7 @@ class Annealing(_Search):
         Tries in each run, over which ``T`` falls a hundredfold.
     n_restarts : int, default=1
         How many runs follow the first, each from a random subset.
-    temperature : float, default=1.0
+    temperature : float, default=0.5
         The first ``T``, as a multiple of the typical difference between neighbouring subsets.
     {search_random_state}
     """
@@ -222,7 +222,7 @@ class Annealing(_Search):
         n_iter: int = 1000,
         *,
         n_restarts: int = 1,
-        temperature: float = 1.0,
+        temperature: float = 0.5,
         random_state: Any = None,
     ) -> None:
         self.n_iter = n_iter
@@ -247,21 +247,21 @@ class Genetic(_Search):
 
     Parameters
     ----------
-    population_size : int, default=30
+    population_size : int, default=20
         How many subsets live at a time.
-    n_generations : int, default=60
+    n_generations : int, default=100
         How many times they breed.
-    mutation_rate : float, default=0.5
+    mutation_rate : float, default=0.8
         The chance that a child gains a random column, and also that it loses one.
     {search_random_state}
     """
 
     def __init__(
         self,
-        population_size: int = 30,
+        population_size: int = 20,
         *,
-        n_generations: int = 60,
-        mutation_rate: float = 0.5,
+        n_generations: int = 100,
+        mutation_rate: float = 0.8,
         random_state: Any = None,
     ) -> None:
         self.population_size = population_size

@@ -41,10 +41,12 @@ class Fits:
     def __enter__(self) -> Self:
         self._workers = effective_n_jobs(self._n_jobs)
         if self._workers > 1:
+            # Even a small table is shared through a file, since it is needed many times.
+            options = {"n_jobs": self._n_jobs, "batch_size": 1, "max_nbytes": "100K"}
             try:
-                parallel = Parallel(self._n_jobs, batch_size=1, return_as="generator_unordered")
+                parallel = Parallel(return_as="generator_unordered", **options)
             except ValueError:  # The back end can only return lists.
-                parallel = Parallel(self._n_jobs, batch_size=1)
+                parallel = Parallel(**options)
             self._parallel = self._stack.enter_context(parallel)
         return self
 

@@ -17,7 +17,7 @@ from fewer._wrappers import native
 from fewer._wrappers.base import Wrapper, refuse_infinities, refuse_params
 from fewer._wrappers.fingerprint import fingerprint
 from fewer._wrappers.fits import Fits
-from fewer._wrappers.trial import accuracy, is_plain_accuracy
+from fewer._wrappers.shortcuts import with_shortcuts
 
 MEASURES = ("cfs", "consistency", "information", "mahalanobis", "bhattacharyya")
 
@@ -133,11 +133,6 @@ class Searcher(Wrapper):
         trial = self._trial(self.estimator, X, y, groups, params)
         metadata = (dict(trial.fit_params), dict(trial.score_params))
         limits = self._resumable(limits, X, y, folds, self.estimator, self.scoring, metadata)
-        if (
-            is_plain_accuracy(self.estimator, self.scoring)
-            and data.codes is not None
-            and y.ndim == 1
-        ):
-            trial.scorer = accuracy
+        trial = with_shortcuts(trial, self.scoring, data.table)
         with self._job() as job, Fits(trial, folds, self.n_jobs, job) as fits:
             return _core.search_fits(data, fits, plan, limits, Job())

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn import clone, config_context
-from sklearn.base import ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -107,13 +106,3 @@ def _weight_names(estimator: Any) -> list[str]:
 def _accepts_weights(function: Any) -> bool:
     parameters = inspect.signature(function).parameters.values()
     return any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters)
-
-
-def is_plain_accuracy(estimator: Any, scoring: Any) -> bool:
-    own = getattr(type(estimator), "score", None) is ClassifierMixin.score
-    return own if scoring is None else isinstance(scoring, str) and scoring == "accuracy"
-
-
-def accuracy(fitted: Any, X: Any, y: Array, sample_weight: Array | None = None) -> float:
-    """scikit-learn's accuracy without its checks of ``y``, which cost as much as a small fit."""
-    return np.average(np.ravel(fitted.predict(X)) == y, weights=sample_weight)

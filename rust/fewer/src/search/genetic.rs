@@ -27,7 +27,7 @@ pub struct Genetic {
 
 impl Default for Genetic {
     fn default() -> Self {
-        Self { population: 30, generations: 60, mutation: 0.5 }
+        Self { population: 20, generations: 100, mutation: 0.8 }
     }
 }
 
@@ -103,12 +103,12 @@ impl Genetic {
         let scored = driver.evaluate(&[], changes, self.population / 2)?;
         population.extend(scored.iter().map(|one| driver.node(&[], one)));
         driver.visit_leader();
-        population.sort_by(|a, b| {
-            let order = driver.records.fitness(b).partial_cmp(&driver.records.fitness(a));
-            order.unwrap_or(Ordering::Equal).then_with(|| a.units.cmp(&b.units))
+        let mut ranked: Vec<_> =
+            population.into_iter().map(|node| (driver.records.fitness(&node), node)).collect();
+        ranked.sort_by(|(own, a), (other, b)| {
+            other.partial_cmp(own).unwrap_or(Ordering::Equal).then_with(|| a.units.cmp(&b.units))
         });
-        population.dedup_by(|a, b| a.units == b.units);
-        population.truncate(self.population);
-        Ok(population)
+        ranked.dedup_by(|(_, a), (_, b)| a.units == b.units);
+        Ok(ranked.into_iter().take(self.population).map(|(_, node)| node).collect())
     }
 }

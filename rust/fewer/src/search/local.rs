@@ -37,13 +37,13 @@ pub struct Annealing {
 
 impl Default for HillClimbing {
     fn default() -> Self {
-        Self { restarts: 5, patience: 100 }
+        Self { restarts: 2, patience: 400 }
     }
 }
 
 impl Default for Annealing {
     fn default() -> Self {
-        Self { steps: 1000, restarts: 1, temperature: 1.0 }
+        Self { steps: 1000, restarts: 1, temperature: 0.5 }
     }
 }
 
@@ -73,15 +73,15 @@ impl Search for HillClimbing {
             while stale < self.patience {
                 driver.visit_leader();
                 stale += BATCH;
-                let (parent, before) = (node.units.clone(), driver.records.fitness(&node));
+                let parent = node.clone();
                 let changes = neighbours(driver, &node, BATCH);
-                for scored in driver.evaluate(&parent, changes, 1)? {
-                    let next = driver.node(&parent, &scored);
+                for scored in driver.evaluate(&parent.units, changes, 1)? {
+                    let next = driver.node(&parent.units, &scored);
                     if driver.records.fitness(&next) >= driver.records.fitness(&node) {
                         node = next;
                     }
                 }
-                if driver.records.fitness(&node) > before {
+                if driver.records.fitness(&node) > driver.records.fitness(&parent) {
                     stale = 0;
                 }
             }

@@ -3,6 +3,8 @@
 //! A score is taken as the candidate's worth, plus the fold's ease, plus noise. The noise is pooled
 //! over candidates and recent batches, which allows a verdict after a single fold.
 
+use std::cmp::Ordering;
+
 use crate::objectives::mean;
 
 /// A candidate goes once it trails by this many standard errors.
@@ -11,6 +13,10 @@ const MARGIN: f64 = 1.645;
 const ENOUGH: f64 = 10.0;
 /// Candidates beyond those wanted that stay regardless: the best ones vary most between folds.
 const SPARE: usize = 2;
+/// Equal scores are no coincidence among this many, if they are also thrice any other such set.
+const CROWD: usize = 8;
+/// A crowd in the lead may only have met easy folds, until it has seen this many.
+const CONVINCING: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Race {
@@ -38,7 +44,16 @@ impl Race {
         let mut ranked = means.clone();
         ranked.sort_by(|a, b| b.total_cmp(a));
         let bar = (ranked[wanted - 1] - MARGIN * error).min(ranked[wanted + SPARE - 1]);
-        means.iter().map(|&mean| mean >= bar).collect()
+        let mut survivors: Vec<bool> = means.iter().map(|&mean| mean >= bar).collect();
+        // Of candidates that act alike the first would win a tie, so a few can stand for the rest.
+        let crowd = crowd(scores);
+        if crowd
+            .first()
+            .is_some_and(|&first| means[first] < ranked[wanted - 1] || seen >= CONVINCING)
+        {
+            crowd.into_iter().skip(wanted + SPARE).for_each(|i| survivors[i] = false);
+        }
+        survivors
     }
 
     /// Adds the residuals of a table of candidates by folds. Older tables fade.
@@ -52,4 +67,15 @@ impl Race {
             self.squares += gaps.iter().map(|gap| (gap - ease).powi(2)).sum::<f64>();
         }
     }
+}
+
+/// The candidates whose scores are all equal beyond coincidence, as when a tree ignores their columns.
+fn crowd(scores: &[&[f64]]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..scores.len()).collect();
+    order.sort_by(|&a, &b| scores[a].partial_cmp(scores[b]).unwrap_or(Ordering::Equal));
+    let mut sets: Vec<&[usize]> = order.chunk_by(|&a, &b| scores[a] == scores[b]).collect();
+    sets.sort_by_key(|set| set.len());
+    let largest = sets.pop().unwrap_or_default();
+    let is_crowd = largest.len() >= CROWD.max(3 * sets.last().map_or(0, |set| set.len()));
+    if is_crowd { largest.to_vec() } else { Vec::new() }
 }

@@ -116,9 +116,10 @@ impl Records {
         self.leader().or(short).or(self.smallest())
     }
 
-    /// What a random search climbs: the score up to where it suffices, then the fewer units.
+    /// What a random search climbs. As in the answer's rule, a score above the bar is worth no more
+    /// than the bar, and then fewer units are better.
     pub fn fitness(&self, node: &Node) -> (f64, isize) {
-        let score = if self.suffices(node.score) { self.bar() } else { node.score };
-        (score, -(node.size() as isize))
+        let bar = self.bar();
+        (if self.beats(bar, node.score) { node.score } else { bar }, -(node.size() as isize))
     }
 }

@@ -32,7 +32,7 @@ pub(super) struct Machine {
     runs: Vec<Range<usize>>,
     targets: Vec<f64>,
     bounds: Vec<(f64, f64)>,
-    multipliers: Vec<f64>,
+    pub multipliers: Vec<f64>,
     pub intercept: f64,
     /// `X Xᵀ`, held only while there are few rows for the columns, and its trace when it was built.
     kernel: Option<(Vec<f64>, f64)>,

@@ -3,6 +3,8 @@
 mod machine;
 mod rows;
 mod svm;
+#[cfg(test)]
+mod tests;
 
 pub use svm::LinearSvm;
 

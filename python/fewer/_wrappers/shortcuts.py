@@ -1,0 +1,40 @@
+"""Skips checks that scikit-learn would repeat in every fit, and that slow a small one down."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.tree import DecisionTreeClassifier
+
+from fewer._input import Table
+from fewer._input.table import Array
+from fewer._wrappers.native import is_plain_numbers
+from fewer._wrappers.trial import Trial
+
+
+def with_shortcuts(trial: Trial, scoring: Any, table: Table) -> Trial:
+    """A trial that gives the same scores sooner."""
+    kind = type(trial.estimator)
+    is_accuracy = scoring == "accuracy" or (
+        scoring is None and getattr(kind, "score", None) is ClassifierMixin.score
+    )
+    if not is_accuracy or np.ndim(trial.y) != 1:
+        return trial
+    if kind is DecisionTreeClassifier and is_plain_numbers(table, []):
+        # As in a forest, the table is converted and checked once.
+        with np.errstate(over="ignore"):
+            X = np.asfortranarray(np.hstack(table.blocks, dtype=np.float32))
+        if np.isfinite(X).all():
+            params = {**trial.fit_params, "check_input": False}
+            return replace(
+                trial, X=X, fit_params=params, scorer=partial(_accuracy, check_input=False)
+            )
+    return replace(trial, scorer=_accuracy)
+
+
+def _accuracy(
+    fitted: Any, X: Any, y: Array, sample_weight: Array | None = None, **params: Any
+) -> float:
+    return np.average(np.ravel(fitted.predict(X, **params)) == y, weights=sample_weight)
