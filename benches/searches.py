@@ -49,9 +49,10 @@ def cfs():
         time = seconds(partial(fewer.CFS(textbook=textbook, n_jobs=2).fit, X, y))
         row(f"textbook={textbook}", *peers, 1000 * time, round(min(peers) / time), 30)
     header("CFS", "fewer, s", "Extra memory, MB")
-    for data in ["make_data(200, 50_000)", "make_data(50_000, 1000)", "make_data(300, 30)"]:
-        time = seconds(partial(fewer.CFS().fit, *eval(data)))
-        row(data, time, extra_memory(f"X, y = {data}", "fewer.CFS().fit(X, y)") >> 20)
+    for shape in [(200, 50_000), (50_000, 1000), (300, 30)]:
+        time = seconds(partial(fewer.CFS().fit, *make_data(*shape)))
+        memory = extra_memory(f"X, y = make_data{shape}", "fewer.CFS().fit(X, y)")
+        row("{:,} x {:,}".format(*shape), time, memory >> 20)
 
 
 def tree():
@@ -130,8 +131,12 @@ def random():
     strategies = {
         "LasVegas": search.LasVegas(5000),
         "HillClimbing": search.HillClimbing(100),
+        "HillClimbing, patience=100": search.HillClimbing(100, patience=100),
         "Annealing": search.Annealing(n_restarts=10),
+        "Annealing, temperature=3": search.Annealing(n_restarts=10, temperature=3),
         "Genetic": search.Genetic(n_generations=500),
+        "Genetic, population_size=50": search.Genetic(50, n_generations=500),
+        "Genetic, mutation_rate=0.2": search.Genetic(n_generations=500, mutation_rate=0.2),
     }
     header("Exact answers in 2,000 evaluations, %", *PROBLEMS)
     for name, strategy in strategies.items():

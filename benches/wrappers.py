@@ -85,8 +85,15 @@ def shapes():
     header("10 picks, s", *tables)
     selectors = {type(m).__name__: fewer.SFS(m, n_features_to_select=10) for m, _ in MODELS}
     selectors["RFE, step 0.1"] = fewer.RFE(n_features_to_select=10, step=0.1)
-    for name, selector in selectors.items():
-        row(name, *(fitting(selector, *table, patience=0.5) for table in tables.values()))
+
+    def cell(name, X, y):
+        if name.startswith("KNeighbors") and len(y) > 100_000:
+            three = fewer.SFS(KNeighborsClassifier(), n_features_to_select=3)
+            return f"{fitting(three, X, y):.3g} for 3 picks"
+        return fitting(selectors[name], X, y, patience=0.5)
+
+    for name in selectors:
+        row(name, *(cell(name, *table) for table in tables.values()))
 
 
 def memory():

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Batch, Kind, Objective};
 use crate::error::ensure;
+use crate::kernels::{level, vector};
 use crate::measures::information::{Association, Information, ratio};
 use crate::measures::numeric::Summary;
 use crate::tally::{By, Centre, Source};
@@ -33,7 +34,7 @@ pub(crate) struct Merit<'a> {
     /// The columns that may be scored, and each one's place among them.
     pool: Vec<usize>,
     places: Vec<usize>,
-    /// For some places, `r` with the whole pool. No other pairs are held but those in `pairs`.
+    /// For some places, `r` with the rest of the pool. The only other pairs held are `pairs`.
     rows: Vec<Option<Vec<f64>>>,
     pairs: HashMap<(usize, usize), f64>,
     /// The places that did best in the last batch, whose rows are likely to be needed next.
@@ -133,6 +134,7 @@ impl<'a> Merit<'a> {
             let mut row: Vec<f64> =
                 self.rows.iter().map(|row| row.as_ref().map_or(0.0, |row| row[pivot])).collect();
             unknown.iter().zip(measured).for_each(|(&other, r)| row[other] = r);
+            row[pivot] = 0.0;
             self.rows[pivot] = Some(row);
         }
         Ok(())
@@ -160,10 +162,9 @@ impl<'a> Merit<'a> {
         (0..columns.len()).map(|i| self.across(&columns[i..=i], &columns[..i])).sum()
     }
 
-    /// The sum of `r` over the pairs of one of `these` and another of `those`.
+    /// The sum of `r` over the pairs of one of `these` and one of `those`.
     fn across(&self, these: &[usize], those: &[usize]) -> f64 {
-        let pairs =
-            these.iter().flat_map(|a| those.iter().filter(move |b| a != *b).map(move |b| (*a, *b)));
+        let pairs = these.iter().flat_map(|&a| those.iter().map(move |&b| (a, b)));
         pairs.map(|(a, b)| self.r(self.places[b], self.places[a])).sum()
     }
 }
@@ -219,17 +220,22 @@ impl Objective for Merit<'_> {
         }
 
         let relevance = |columns: &[usize]| columns.iter().map(|&j| self.relevance[j]).sum::<f64>();
-        let (own, shared) = (relevance(parent), self.within(parent));
-        let cost = 10 + 2 * largest * (largest - parent.len()).max(1);
+        let mut toward = vec![0.0; self.pool.len()];
+        for row in parent.iter().filter_map(|&column| self.rows[self.places[column]].as_ref()) {
+            vector::add_scaled(level(), &mut toward, 1.0, row);
+        }
+        let with_parent =
+            |columns: &[usize]| columns.iter().map(|&j| toward[self.places[j]]).sum::<f64>();
+        let (own, shared) = (relevance(parent), with_parent(parent) / 2.0);
+        let cost = 20 + 2 * (largest - parent.len()).pow(2);
         let merits = context.map_each(
             cost,
             batch.moves,
             || (),
             |(), change| {
                 let (add, remove) = (change.add, change.remove);
-                let lost =
-                    self.across(remove, parent) - self.within(remove) + self.across(add, remove);
-                let shared = shared + self.across(add, parent) + self.within(add) - lost;
+                let lost = with_parent(remove) - self.within(remove) + self.across(add, remove);
+                let shared = shared + with_parent(add) + self.within(add) - lost;
                 let size = (parent.len() + add.len() - remove.len()) as f64;
                 Ok((own + relevance(add) - relevance(remove)) / (size + 2.0 * shared).sqrt())
             },

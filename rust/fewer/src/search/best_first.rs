@@ -6,6 +6,9 @@ use super::driver::Scored;
 use super::{Driver, Halt, Search};
 use crate::error::ensure;
 
+/// The children of one subset that may wait; the search ends long before it could expand more.
+const SIBLINGS: usize = 1024;
+
 /// Forward search that always expands the best subset not yet expanded, so it can back up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BestFirst {
@@ -39,6 +42,8 @@ impl Search for BestFirst {
                 let mut waiting =
                     driver.evaluate(&parent, driver.additions(&parent), self.patience)?;
                 waiting.sort_by(|a, b| b.score.total_cmp(&a.score));
+                waiting.truncate(self.patience.max(SIBLINGS));
+                waiting.shrink_to_fit();
                 waiting.reverse();
                 let top = waiting.last().map_or(f64::NEG_INFINITY, |child| child.score);
                 if parent.len() + 1 >= driver.space.floor {

@@ -140,7 +140,7 @@ impl<'a> Ledger<'a> {
         candidates.sort_by_key(|candidate| candidate.entry);
         candidates.dedup_by_key(|candidate| candidate.entry);
         for seen in 1..self.n_folds {
-            if self.race.is_none() || candidates.len() <= wanted {
+            if self.race.is_none() || !Race::is_worthwhile(candidates.len(), wanted) {
                 break;
             }
             self.fill(parent, &candidates, seen)?;

@@ -25,11 +25,13 @@ pub(super) struct Race {
 }
 
 impl Race {
+    /// Whether enough candidates could go to pay for another round.
+    pub fn is_worthwhile(candidates: usize, wanted: usize) -> bool {
+        candidates / 2 > wanted.saturating_add(SPARE)
+    }
+
     /// Which candidates may still be among the best `wanted`, given their first scores of `n_folds`.
     pub fn survivors(&mut self, scores: &[&[f64]], n_folds: usize, wanted: usize) -> Vec<bool> {
-        if scores.len() <= wanted.saturating_add(SPARE) {
-            return vec![true; scores.len()];
-        }
         let seen = scores[0].len();
         let means: Vec<f64> = scores.iter().map(|scores| mean(scores)).collect();
         if seen > 1 {

@@ -62,6 +62,18 @@ impl ColumnMajor {
         Ok(Self { values, n_rows, stride, problems })
     }
 
+    /// A copy of some rows and columns.
+    pub fn take(&self, rows: &[usize], columns: &[usize]) -> Result<Self> {
+        let stride = rows.len().next_multiple_of(LANES) | LANES;
+        let mut values = Buffer::zeros(stride * columns.len())?;
+        for (slots, &column) in values.chunks_mut(stride).zip(columns) {
+            let column = self.column(column);
+            slots.iter_mut().zip(rows).for_each(|(slot, &row)| *slot = column[row]);
+        }
+        let problems = columns.iter().map(|&column| self.problems[column]).collect();
+        Ok(Self { values, n_rows: rows.len(), stride, problems })
+    }
+
     pub fn n_columns(&self) -> usize {
         self.problems.len()
     }

@@ -1,7 +1,9 @@
 //! Recursive feature elimination.
 
 mod machine;
+mod newton;
 mod rows;
+mod solver;
 mod svm;
 #[cfg(test)]
 mod tests;
@@ -199,8 +201,7 @@ impl Rfe {
             let gone: Vec<usize> = weakest.into_iter().map(|(_, unit)| unit).collect();
             let mut sorted = gone.clone();
             sorted.sort_unstable();
-            let mut sorted = sorted.into_iter().peekable();
-            units.retain(|unit| sorted.next_if_eq(unit).is_none());
+            units.retain(|unit| sorted.binary_search(unit).is_err());
             rounds.push(Round { held_out, gone, threshold });
             if is_last {
                 return Ok(rounds);
