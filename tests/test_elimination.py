@@ -52,7 +52,7 @@ def test_the_default_is_a_weighted_svm_on_standardized_columns(numeric, shape):
 
 
 @pytest.mark.parametrize(
-    "estimator", [LogisticRegression(), DecisionTreeClassifier(random_state=0)], ids=str
+    "estimator", [LogisticRegression(), RandomForestClassifier(5, random_state=0)], ids=str
 )
 def test_any_estimator_ranks_as_in_scikit_learn_and_the_last_to_go_is_first(estimator):
     X, y = signal(100, 9)

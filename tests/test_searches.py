@@ -2,6 +2,8 @@
 
 import pickle
 import signal as signals
+import subprocess
+import sys
 import time
 
 import joblib
@@ -253,6 +255,12 @@ def test_a_pipeline_gets_frames_with_names_and_dtypes():
     assert polars.path_ == fewer.SFS(TREE, n_features_to_select=2, cv=2).fit(X, y).path_
 
 
+def test_text_that_the_estimator_cannot_take_is_named():
+    X, y = signal(60, 4)
+    with pytest.raises(ValueError, match="Column 'town' is text"):
+        fewer.SFS(Ridge()).fit(pd.DataFrame({"age": X[:, 0], "town": "Oslo"}), y)
+
+
 def test_a_scorers_error_arrives_intact_and_nan_is_an_error():
     def broken(estimator, X, y):
         raise ZeroDivisionError("mine")
@@ -338,6 +346,31 @@ def test_an_interrupted_search_keeps_its_best_and_resumes_without_a_repeated_fit
     file.write_bytes(written[:-5])
     assert selector.fit(*labelled(6)).path_ == whole
     assert (len(FITS), file.read_bytes()) == (1, written)
+
+
+KILLED = """
+import os, sys, fewer, numpy as np
+from sklearn.linear_model import Ridge
+
+def scoring(model, X, y):
+    if X.shape[1] == int(sys.argv[2]):
+        os._exit(9)
+    print("fit", X.shape[1], flush=True)
+    return model.score(X, y)
+
+X = np.random.default_rng(0).normal(size=(40, 5))
+selector = fewer.SFS(Ridge(), n_features_to_select=4, scoring=scoring, cv=2, checkpoint=sys.argv[1])
+print(selector.fit(X, X @ [1, 0, 9, 3, 27]).selected_)
+"""
+
+
+def test_another_process_resumes_one_that_was_killed(tmp_path):
+    command = [sys.executable, "-c", KILLED, tmp_path / "scores"]
+    killed, resumed = (
+        subprocess.run([*command, at], capture_output=True, text=True) for at in "30"
+    )
+    assert killed.stdout == "fit 1\n" * 10 + "fit 2\n" * 8
+    assert resumed.stdout == "fit 3\n" * 6 + "fit 4\n" * 4 + "[4 2 3 0]\n"
 
 
 @pytest.mark.parametrize("engine", ["native", "sklearn"])

@@ -71,6 +71,7 @@ class Searcher(Wrapper):
             if error is not None:
                 self.stop_reason_ = "interrupted"
         if error is not None:
+            _note_text(error, data.table, limits.exclude)
             raise error
         self._warn_if_fewer(limits.size, limits.groups)
         return self
@@ -136,3 +137,13 @@ class Searcher(Wrapper):
         trial = with_shortcuts(trial, self.scoring, data.table)
         with self._job() as job, Fits(trial, folds, self.n_jobs, job) as fits:
             return _core.search_fits(data, fits, plan, limits, Job())
+
+
+def _note_text(error: BaseException, table: Table, exclude: list[int]) -> None:
+    """An estimator that chokes on text names a value, but not its column."""
+    text = table.levels.keys() - set(exclude)
+    if text and "could not convert" in str(error):
+        error.add_note(
+            f"{table.describe(min(text))} is text or a category. Exclude it, put an encoder "
+            "before the estimator in a pipeline, or use a measure."
+        )

@@ -15,7 +15,7 @@ const RESOLUTION: f64 = 1e-5;
 /// Up to this many candidates, it is cheapest to correlate a column with all of them at once.
 const FEW: usize = 1024;
 /// The most correlations that a parent's columns may hold between them.
-const MOST_PAIRS: usize = 1 << 29;
+const MOST_PAIRS: usize = 1 << 27;
 /// Pivots that cost about as much in one pass over raw rows as a single one.
 const PIVOTS_PER_PASS: usize = 16;
 
