@@ -358,9 +358,9 @@ def scoring(model, X, y):
     print("fit", X.shape[1], flush=True)
     return model.score(X, y)
 
-X = np.random.default_rng(0).normal(size=(40, 5))
+X = np.random.default_rng(0).normal(size=(400, 5))
 selector = fewer.SFS(Ridge(), n_features_to_select=4, scoring=scoring, cv=2, checkpoint=sys.argv[1])
-print(selector.fit(X, X @ [1, 0, 9, 3, 27]).selected_)
+print(selector.fit(X, X @ [3, 0, 5, 4, 9]).selected_)
 """
 
 

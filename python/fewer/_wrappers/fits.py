@@ -41,12 +41,10 @@ class Fits:
     def __enter__(self) -> Self:
         self._workers = effective_n_jobs(self._n_jobs)
         if self._workers > 1:
-            # Even a small table is shared through a file, since it is needed many times.
-            options = {"n_jobs": self._n_jobs, "batch_size": 1, "max_nbytes": "100K"}
             try:
-                parallel = Parallel(return_as="generator_unordered", **options)
+                parallel = Parallel(self._n_jobs, batch_size=1, return_as="generator_unordered")
             except ValueError:  # The back end can only return lists.
-                parallel = Parallel(**options)
+                parallel = Parallel(self._n_jobs, batch_size=1)
             self._parallel = self._stack.enter_context(parallel)
         return self
 
