@@ -1,20 +1,4 @@
-//! Fast feature selection: pick the columns of a table that are worth keeping.
-//!
-//! Borrow the columns as a [`Table`], join them to a [`Target`] in a [`Dataset`], and call a
-//! method. Every method returns a [`Selection`].
-//!
-//! ```
-//! use fewer::ndarray::Array2;
-//! use fewer::{Context, Criterion, Dataset, Options, Table, Target};
-//!
-//! let x = Array2::from_shape_fn((300, 5), |(i, j)| (i * (2 * j + 3) % 17) as f64);
-//! let y: Vec<bool> = x.column(3).iter().map(|&value| value > 8.0).collect();
-//! let data = Dataset::new(Table::new(x.view())?, Target::classes(&y))?;
-//!
-//! let selection = fewer::greedy(&data, Criterion::Cmim, &Options::count(2), &Context::default())?;
-//! assert_eq!(selection.picks[0], 3);
-//! # Ok::<(), fewer::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod binning;
 mod context;
