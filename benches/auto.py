@@ -1,9 +1,8 @@
 """AutoSelector beside praznik's JMI, on the shapes of core.py."""
 
+import fewer
 from core import PICKS, SHAPES, THREADS, data, praznik_seconds
 from harness import header, row, seconds
-
-import fewer
 
 if __name__ == "__main__":
     header("Shape", "praznik JMI (s)", f"{PICKS} picks (s)", "ratio", '"auto" (s)', "ratio", "kept")

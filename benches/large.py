@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+
 from harness import header, make_data, row, run
 
 FILES, ROWS, COLUMNS, PICKS = int(os.environ.get("FILES", 40)), 500_000, 100, 30

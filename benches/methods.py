@@ -6,7 +6,6 @@ python benches/methods.py [known] [real]
 import warnings
 
 import numpy as np
-from harness import header, row, run
 from scipy.ndimage import zoom
 from sklearn import datasets as real_data
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -19,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 import fewer
 from fewer import datasets
+from harness import header, row, run
 
 SEEDS = 5
 METHODS = {

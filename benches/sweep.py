@@ -1,4 +1,4 @@
-"""Every selector and function on every kind of input, at a small size, a usual one and ten times that.
+"""Every selector and function on every kind of input, at a small, a usual and a tenfold size.
 
     python benches/sweep.py [NAME ...]
 
@@ -13,12 +13,12 @@ import warnings
 import numpy as np
 import pandas as pd
 import polars as pl
-from harness import header, make_data, row, seconds
 from scipy import sparse
 from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 import fewer
+from harness import header, make_data, row, seconds
 
 COLUMNS, PICKS = 100, 10
 LINEAR, QUADRATIC = (500, 10_000, 100_000), (100, 500, 5_000)

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::between;
+use super::mdl::Entry;
 
 /// A column's values in ascending order, without gaps.
 pub(crate) struct Sorted<'a> {
@@ -218,6 +219,46 @@ fn share(parts: &[Part], sorted: &Sorted, bins: usize) -> f64 {
     weight / (bins + shared().count() - parts.len()) as f64
 }
 
+/// Merges entries that lie far from every cut, so that little is left to sort and the cuts stay
+/// exactly the same. Where a value might be heavy, the cuts could be anywhere, and nothing changes.
+pub(crate) fn condense(entries: &mut Vec<Entry>, bins: usize) {
+    let n_buckets = (entries.len() / 16).min(4096);
+    if n_buckets < 16 * bins {
+        return;
+    }
+    let range = |(low, high): (f64, f64), entry: &Entry| {
+        (
+            if entry.value < low { entry.value } else { low },
+            if entry.value > high { entry.value } else { high },
+        )
+    };
+    let (low, high) = entries.iter().fold((f64::INFINITY, f64::NEG_INFINITY), range);
+    let scale = n_buckets as f64 / (high - low);
+    let bucket_of =
+        |entry: &Entry| (((entry.value - low) * scale) as u32 as usize).min(n_buckets - 1);
+    let mut buckets = vec![Entry { value: low, class: 0, weight: 0.0 }; n_buckets];
+    for entry in &*entries {
+        let bucket = &mut buckets[bucket_of(entry)];
+        (bucket.value, bucket.weight) = (entry.value, bucket.weight + entry.weight);
+    }
+    let share = buckets.iter().map(|bucket| bucket.weight).sum::<f64>() / bins as f64;
+    if buckets.iter().any(|bucket| bucket.weight >= share) {
+        return;
+    }
+    // A cut lies at either end of the run that holds its goal, so the neighbours are needed too.
+    let filled: Vec<usize> = (0..n_buckets).filter(|&k| buckets[k].weight > 0.0).collect();
+    let (mut is_near, mut before) = (vec![false; n_buckets], 0.0);
+    for (at, &k) in filled.iter().enumerate() {
+        let after = before + buckets[k].weight;
+        if (before / share).floor() < (after / share).floor() {
+            filled[at.saturating_sub(2)..].iter().take(5).for_each(|&k| is_near[k] = true);
+        }
+        before = after;
+    }
+    entries.retain(|entry| is_near[bucket_of(entry)]);
+    entries.extend(filled.into_iter().filter(|&k| !is_near[k]).map(|k| buckets[k]));
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -234,7 +275,26 @@ mod tests {
         assert_eq!(cuts(&values, 4), [0.5, 2.5, 4.5]);
     }
 
+    fn weighted_cuts(mut entries: Vec<Entry>, bins: usize) -> Vec<f64> {
+        entries.sort_by(|a, b| a.value.total_cmp(&b.value));
+        let values: Vec<f64> = entries.iter().map(|entry| entry.value).collect();
+        let mut cumulative = vec![0.0];
+        entries
+            .iter()
+            .for_each(|entry| cumulative.push(cumulative[cumulative.len() - 1] + entry.weight));
+        Cutter::default().cuts(&Sorted::weighted(&values, &cumulative), bins, None)
+    }
+
     proptest! {
+        #[test]
+        fn condensing_leaves_the_cuts_as_they_are(rows in prop::collection::vec((0..u32::MAX, 1..4u8), 2100..2400), levels in 5..9000u32, power in 1..4, bins in 2..9usize) {
+            let entry = |&(value, weight): &(u32, u8)| Entry { value: f64::from(value % levels).powi(power), class: 0, weight: weight.into() };
+            let entries: Vec<Entry> = rows.iter().map(entry).collect();
+            let mut condensed = entries.clone();
+            condense(&mut condensed, bins);
+            prop_assert_eq!(weighted_cuts(condensed, bins), weighted_cuts(entries, bins));
+        }
+
         #[test]
         fn weights_count_as_repeats(counts in prop::collection::vec(prop_oneof![1..4usize, 1..60usize], 1..30), bins in 2..12usize) {
             let values: Vec<f64> = (0..counts.len()).map(|value| value as f64).collect();

@@ -3,7 +3,7 @@
 use super::survey::Survey;
 use super::{Cell, Labels, Profile, SAMPLE_ROWS, Source, TargetOutline};
 use crate::binning::mdl::{self, Entry};
-use crate::binning::quantile::{Cutter, Sorted, Unseen};
+use crate::binning::quantile::{self, Cutter, Sorted, Unseen};
 use crate::binning::{Binning, Bins, bin_count, uniform};
 use crate::context::concat;
 use crate::error::ensure;
@@ -131,7 +131,8 @@ impl Survey {
         let by_every_cut = |data: &Dataset| {
             let totals = labels.totals(data);
             data.map_columns(columns, 20, context, Vec::new, |entries, _, stored| {
-                sort_entries(data, (&labels, &totals), stored, entries)?;
+                list_entries(data, (&labels, &totals), stored, entries)?;
+                sort(entries);
                 Ok(mdl::cuts(entries, labels.count, &nlogn))
             })
         };
@@ -204,7 +205,9 @@ fn sample_cuts(
             context,
             scratch,
             |(cutter, entries, values, cumulative), column, stored| {
-                sort_entries(sample, (&labels, &totals), stored, entries)?;
+                list_entries(sample, (&labels, &totals), stored, entries)?;
+                quantile::condense(entries, n_bins);
+                sort(entries);
                 values.clear();
                 values.extend(entries.iter().map(|entry| entry.value));
                 cumulative.clear();
@@ -239,9 +242,9 @@ fn sample_cuts(
     Ok(concat(cuts))
 }
 
-/// Fills `entries` with a column's values in ascending order. The zeros that a sparse column does
+/// Fills `entries` with a column's values, less the gaps. The zeros that a sparse column does
 /// not store are what its entries leave of the classes' `totals`.
-fn sort_entries(
+fn list_entries(
     data: &Dataset,
     (labels, totals): (&Labels, &[f64]),
     stored: Stored,
@@ -265,6 +268,9 @@ fn sort_entries(
         stored.iter().for_each(|entry| zeros[entry.class as usize].weight -= entry.weight);
     }
     entries.retain(|entry| !entry.value.is_nan() && entry.weight > 0.0);
-    entries.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
     Ok(())
+}
+
+fn sort(entries: &mut [Entry]) {
+    entries.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
 }

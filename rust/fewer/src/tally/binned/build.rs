@@ -43,7 +43,7 @@ impl Binned {
         sparse: bool,
     ) -> Self {
         // Each class is padded to whole words, which must not swamp the rows.
-        let packs = !weighted && n_rows.min(BLOCK_ROWS) >= 4 * labels.count;
+        let packs = n_rows.min(BLOCK_ROWS) >= 4 * labels.count;
         let mut used = [0; 4];
         let column = |bins: &Bins| {
             let n_levels = bins.n_levels();

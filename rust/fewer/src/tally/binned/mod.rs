@@ -3,7 +3,7 @@
 //! Rows are held in blocks, and within a block they are ordered by class, so that a table for
 //! each class costs no more than one for all. A column is held in one of three ways:
 //!
-//! - a bit plane for each binary digit of its levels, if it has few levels and no weights;
+//! - a bit plane for each binary digit of its levels, if it has few levels;
 //! - a code for each row, otherwise;
 //! - the entries outside the bin of 0, if the table is sparse.
 
