@@ -76,9 +76,22 @@ def test_the_command_prints_the_report(tmp_path):
         FRAME.to_csv(index=False, date_format="%d/%m/%Y"),
         FRAME.rename(columns=str.upper).to_csv(index=False),
         "Customers, by month\n\n" + CLEAN,
+        CLEAN.replace(",left", ",Left ", 3).replace("Côte", "CO\u0302TE", 9),
+        CLEAN.replace(",", ", "),
         CLEAN.replace("\nc7,", "\n\n,,,,,\nc7,") + ",,,,,\n",
     ],
-    ids=["clean", "Windows", "semicolons", "tabs", "day first", "capitals", "title", "empty rows"],
+    ids=[
+        "clean",
+        "Windows",
+        "semicolons",
+        "tabs",
+        "day first",
+        "capitals",
+        "title",
+        "labels",
+        "spaces",
+        "empty rows",
+    ],
 )
 def test_files_as_people_save_them_give_the_clean_result(run, text):
     assert_clean_result(run(text, "--json"))

@@ -15,7 +15,7 @@ from fewer import _checks
 from fewer._cli import spelling
 from fewer._lazy.stream import quoted
 
-_GAPS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "?"]
+_GAPS = ["", " ", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "?"]
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
@@ -90,12 +90,15 @@ class InputFiles:
                 found.append(column)
         return found
 
-    def table(self, as_labels: list[str]) -> duckdb.DuckDBPyRelation:
-        """The table, once it is clear that no column but ``as_labels`` was misread."""
-        spelling.check_text(self._typed, as_labels, self._is_parquet)
-        if not self._is_parquet and self._options.date_format is None:
-            spelling.check_dates(self._typed, self._raw, as_labels)
-        return self._typed
+    def table(self, categorical: list[str], exclude: list[str]) -> duckdb.DuckDBPyRelation:
+        """The table, once it is clear that no column in use was misread."""
+        as_typed = [*categorical, *exclude]
+        spelling.check_text(self._typed, as_typed, self._is_parquet)
+        if self._is_parquet:
+            return self._typed
+        if self._options.date_format is None:
+            spelling.check_dates(self._typed, self._raw, as_typed)
+        return spelling.unify_labels(self._typed, as_typed)
 
     def check_destination(self, path: Path) -> None:
         if path.exists() and any(path.samefile(source) for source in self._paths):

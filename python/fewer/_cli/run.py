@@ -24,7 +24,7 @@ def _run(options: argparse.Namespace, method: Callable[..., Any], files: InputFi
         files.find(f"--{name}", getattr(options, name), target)
         for name in ("include", "exclude", "categorical")
     )
-    table = files.table(as_labels=[*categorical, *exclude])
+    table = files.table(categorical, exclude)
     selector = method(
         n_features_to_select=options.k,
         include=include,

@@ -92,10 +92,28 @@ def check_dates(
                 )
 
 
+def unify_labels(table: duckdb.DuckDBPyRelation, as_typed: list[str]) -> duckdb.DuckDBPyRelation:
+    """Give one label to spellings that differ in outer spaces, Unicode form or letter case.
+
+    Case still counts in labels of one or two characters, such as the genotypes Aa and aa.
+    """
+    columns, labels = [], set(text_columns(table)) - set(as_typed)
+    for name in table.columns:
+        column = quoted(name)
+        if name in labels:
+            plain = f"trim(nfc_normalize({column}))"
+            column = f"if(length({plain}) > 2, lower({plain}), {plain}) AS {column}"
+        columns.append(column)
+    return table.project(", ".join(columns))
+
+
 def header_hint(names: list[str]) -> str:
     """What to try when a column is missing and no name is near."""
     shown = ", ".join(repr(name[:40]) for name in names[:8]) + ", ..." * (len(names) > 8)
-    return f" The columns are {shown}; if that is not the header, pass --skip or --delimiter."
+    return (
+        f" The columns are {shown}. If that is not the header, pass --skip or --delimiter, and "
+        "check that every line has as many fields as the header."
+    )
 
 
 def unreadable(path: str, message: str) -> str:
@@ -103,4 +121,7 @@ def unreadable(path: str, message: str) -> str:
     cause = message.split("Possible")[0].split("The search space")[0]
     if "unicode" in cause or "utf-8" in cause.lower():
         return f"{path} is not in that encoding; pass --encoding latin-1 or --encoding utf-16."
-    return f"Cannot read {path}: {cause} Check its rows, or pass --delimiter or --skip."
+    return (
+        f"Cannot read {path}. Every line needs the same number of fields and the same line ending; "
+        f"--delimiter or --skip may help. {cause}"
+    )

@@ -114,15 +114,14 @@ def check_length(y: Array, n_rows: int) -> None:
         )
 
 
-def evident_task(target: columns.Column, task: str, where: str = "") -> str:
+def evident_task(target: columns.Column, task: str, first_row: int | None = 0) -> str:
     """Check the target's values. The task stays "auto" only if they are whole numbers."""
     values = target.values
     if not np.isfinite(values).all():
         row = np.argmin(np.isfinite(values))
+        where = f"row {row} of a part" if first_row is None else f"row {first_row + row}"
         problem = "a missing label (NaN)" if np.isnan(values[row]) else "infinity (inf)"
-        raise ValueError(
-            f"y contains {problem} in row {row}{where}; drop such rows or fill them in."
-        )
+        raise ValueError(f"y contains {problem} in {where}; drop such rows or fill them in.")
     if target.levels is not None:
         if task == "regression":
             raise ValueError("y holds text or categories, so task cannot be 'regression'.")

@@ -154,7 +154,11 @@ class _Reader:
         plain = [dtype.str if isinstance(dtype, np.dtype) else None for dtype in dtypes]
         for dtype, start, stop in _runs(plain):
             part = frame if stop - start == len(dtypes) else frame.iloc[:, start:stop]
-            if dtype is not None and stop - start > min(16, len(dtypes) - 1) and _is_one_block(part):
+            if (
+                dtype is not None
+                and stop - start > min(16, len(dtypes) - 1)
+                and _is_one_block(part)
+            ):
                 self.add_matrix(start, part.to_numpy())
                 continue
             for position, (_, series) in enumerate(part.items(), start):

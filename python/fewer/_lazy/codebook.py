@@ -16,10 +16,10 @@ from fewer._input.table import Array
 _MAX_CLASSES = 65_536
 
 
-def _labels(y: Any, task: str) -> tuple[str, list[Any], Array]:
+def _labels(y: Any, task: str, first_row: int | None = None) -> tuple[str, list[Any], Array]:
     """What one part of the target says about the task, its distinct labels, and its codes."""
     target = read_vector("y", y, origin=0)
-    task = evident_task(target, task, " of a batch")
+    task = evident_task(target, task, first_row)
     if task == "regression":
         return task, [], target.values
     distinct, codes = factorize(target.values)
@@ -39,10 +39,10 @@ class Census:
     counts: Counter[Any] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, y: Any, task: str) -> "Census":
+    def of(cls, y: Any, task: str, first_row: int | None = None) -> "Census":
         if len(y) == 0:
             return cls(task, [0])
-        task, labels, codes = _labels(y, task)
+        task, labels, codes = _labels(y, task, first_row)
         counts = np.bincount(codes).tolist() if labels else []
         return cls(task, [len(y)], Counter(dict(zip(labels, counts, strict=True))))._bounded()
 

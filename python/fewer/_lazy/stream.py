@@ -1,6 +1,5 @@
 """Lazy tables that one process reads in batches."""
 
-import functools
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
@@ -51,8 +50,11 @@ class Stream(LazyTable):
         self._target = self._position_of_target(y)
 
     def census(self, task: str) -> Census:
-        parts = (Census.of(frame[:, 0].to_native(), task) for frame in self._frames([self._target]))
-        return functools.reduce(Census.add, parts, Census(task))
+        census, first_row = Census(task), 0
+        for frame in self._frames([self._target]):
+            census.add(Census.of(frame[:, 0].to_native(), task, first_row))
+            first_row += len(frame)
+        return census
 
     def read(self, columns: list[int]) -> Iterator[Data]:
         for frame in self._frames([*(self.features[j] for j in columns), self._target]):

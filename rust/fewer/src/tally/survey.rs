@@ -47,7 +47,7 @@ impl Survey {
         columns: &[usize],
         context: &Context,
     ) -> Result<()> {
-                let mut unknown = Vec::new();
+        let mut unknown = Vec::new();
         for &column in columns {
             let profile = &self.profiles[column];
             if !self.outline.categorical[column] || self.levels.contains_key(&column) {
@@ -55,7 +55,8 @@ impl Survey {
             }
             let few_codes = ((self.outline.n_rows - profile.gaps) / 64).clamp(8, 32);
             // A level that does not occur does no harm, so a few codes need no second pass.
-            let few = if profile.min > profile.max { Some(0) } else { profile.whole_span(few_codes) };
+            let few =
+                if profile.min > profile.max { Some(0) } else { profile.whole_span(few_codes) };
             if let Some(span) = few {
                 self.levels.insert(
                     column,
