@@ -40,6 +40,45 @@ def test_weights_equal_the_definitions(kind, container):
         assert_allclose(found, oracle(X, y, categorical=categorical), atol=1e-11)
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("kind", naive.KINDS)
+def test_copies_of_rows_weigh_as_the_definitions_say(kind, container):
+    X, categorical = naive.mixed(kind)
+    rng = np.random.default_rng(2)
+    # From sixty copies of a row down to one.
+    X = X[np.r_[np.zeros(60, int), rng.geometric(0.15, 90), 100:130]]
+    varies = np.nanmin(X, axis=0) < np.nanmax(X, axis=0)
+    X, categorical = X[:, varies], np.flatnonzero(np.isin(np.flatnonzero(varies), categorical))
+    classes = rng.permutation(np.r_[rng.integers(3, size=175), 3, 3, 3, 3, 4])
+    numbers = rng.random(180).round(1)
+    for method, y, oracle, params in [
+        *[(fewer.ReliefF, classes, naive.relieff, {"n_neighbors": k}) for k in (1, 10, 500)],
+        *[(fewer.ReliefF, numbers, naive.rrelieff, {"n_neighbors": k}) for k in (1, 70)],
+        (fewer.MultiSURF, classes, naive.multisurf, {}),
+        (fewer.MultiSURF, numbers, naive.multisurf, {}),
+    ]:
+        found = scores(method, container(X), y, categorical_features=list(categorical), **params)
+        assert_allclose(found, oracle(X, y, *params.values(), categorical=categorical), atol=1e-11)
+
+
+@both
+@pytest.mark.parametrize("labels", [[0, 1], [0.5, 1.25]])
+def test_a_long_table_of_few_distinct_rows_can_be_sampled_and_shuffled(method, labels):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(100_000, 8))
+    y = np.array(labels)[X[:, 1] ^ X[:, 2] ^ (rng.random(len(X)) < 0.1)]
+    shuffled = method(min_features_to_select=8, alpha=1.0).fit(X, y)
+    assert_allclose(shuffled.scores_, scores(method, X, y), atol=1e-12)
+    assert_allclose(scores(method, X, y, n_samples=20_000), scores(method, X, y), atol=0.01)
+
+
+def test_a_very_sparse_table_weighs_as_its_dense_copy():
+    rng = np.random.default_rng(0)
+    X, y = sparse.random_array((300, 2000), density=0.004, rng=rng), np.arange(300) % 3
+    for method in (fewer.ReliefF, fewer.MultiSURF):
+        assert_allclose(scores(method, X, y), scores(method, X.toarray(), y), atol=1e-12)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_any_shape_and_number_of_neighbours_equals_the_definition(seed):
     rng = np.random.default_rng(seed)
@@ -189,7 +228,7 @@ def test_few_rows_give_the_neighbours_there_are():
     "method", [fewer.ReliefF, fewer.MultiSURF, fewer.LaplacianScore, fewer.EntropyRank]
 )
 def test_a_job_of_hours_is_refused_and_the_error_names_the_mend(method):
-    X = sparse.csc_array(([1.0, 2.0], ([0, 1], [0, 0])), shape=(8_000_000, 1))
+    X = np.arange(8_000_000, dtype=np.float32)[:, None]
     with pytest.raises(ValueError, match="n_samples"):
         method(1).fit(X, np.arange(X.shape[0]) % 2)
 

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
@@ -15,6 +15,10 @@ use crate::{Error, Result};
 
 /// Waking a second thread pays only for more work than this, in nanoseconds.
 const WORTH_SHARING: usize = 150_000;
+/// Nobody misses Ctrl-C for fewer nanoseconds than this.
+const WORTH_WATCHING: usize = 100_000_000;
+/// How long a waiting thread goes without asking the observer.
+const PAUSE: Duration = Duration::from_millis(20);
 
 /// How far a job has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -170,6 +174,29 @@ impl<'a> Context<'a> {
         Ok(concat(results))
     }
 
+    /// Runs a call that cannot check for itself, of about `work` nanoseconds. A long one gets a
+    /// thread of its own, which a cancelled job leaves behind to finish.
+    pub(crate) fn wait_for<R: Send + 'static>(
+        &self,
+        work: usize,
+        call: impl Fn() -> R + Send + Sync + 'static,
+    ) -> Result<R> {
+        let (call, (sender, outcome)) = (Arc::new(call), mpsc::channel());
+        let shared = Arc::clone(&call);
+        if work > WORTH_WATCHING {
+            let _seen_as_a_hang_up =
+                thread::Builder::new().spawn(move || sender.send(shared()).is_ok());
+            loop {
+                match outcome.recv_timeout(PAUSE) {
+                    Ok(result) => return Ok(result),
+                    Err(RecvTimeoutError::Timeout) => self.check()?,
+                    Err(RecvTimeoutError::Disconnected) => break,
+                }
+            }
+        }
+        Ok(call())
+    }
+
     /// Runs `drain` on the calling thread and, if the work is worth it, on the others too.
     fn share(&self, work: usize, drain: &(dyn Fn() + Sync)) {
         if self.threads == 1 || work < WORTH_SHARING || self.sharing.swap(true, Relaxed) {
@@ -187,8 +214,7 @@ impl<'a> Context<'a> {
                 }
                 drain();
                 // Only this thread may ask the observer, so it keeps asking while it waits.
-                let pause = Duration::from_millis(20);
-                while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                while finished.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {
                     let _seen_by_the_workers = self.check();
                 }
             }),

@@ -162,7 +162,7 @@ fn weigh_with<S: Simd, const G: usize>(
         {
             let b = &rows[pair.rows[1] as usize];
             for (group, total) in totals.iter_mut().enumerate() {
-                *total += scales.diff(simd, group, a[group], b[group]) * pair.weight;
+                *total = scales.diff(simd, group, a[group], b[group]).mul_add(pair.weight, *total);
             }
             rest = later;
         }

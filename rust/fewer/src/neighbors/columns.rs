@@ -53,6 +53,11 @@ impl<'a> Columns<'a> {
         (0..len).step_by(width).map(move |start| start..len.min(start + width))
     }
 
+    pub fn scales_of(&self, panel: &Range<usize>) -> Scales<'_> {
+        let groups = &self.groups[panel.start / LANES..panel.end.div_ceil(LANES)];
+        Scales { groups, is_plain: self.is_plain }
+    }
+
     /// The scaled values of one of the [`Columns::panels`], row after row. Unused lanes hold 0.
     pub fn read<'b>(
         &self,
@@ -60,8 +65,8 @@ impl<'a> Columns<'a> {
         rows: &[u32],
         buffer: &'b mut Buffer<Lanes<f64>>,
     ) -> Result<(&'b mut [Lanes<f64>], Scales<'_>)> {
-        let groups = &self.groups[panel.start / LANES..panel.end.div_ceil(LANES)];
-        let (scales, width) = (Scales { groups, is_plain: self.is_plain }, groups.len());
+        let scales = self.scales_of(&panel);
+        let width = scales.groups.len();
         let tile = buffer.scratch(rows.len() * width)?;
         let height = (512 / width).max(32);
         for (rows, tile) in rows.chunks(height).zip(tile.chunks_mut(height * width)) {

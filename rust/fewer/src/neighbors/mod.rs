@@ -4,8 +4,10 @@
 //! A [`Grid`] packs the rows so that all distances from a block of rows come quickly, either
 //! rounded or in full. [`Nearest`] shortlists on rounded distances and lets exact ones decide what
 //! is within the rounding error. [`PairSums`] adds up each column's differences over chosen pairs.
+//! [`Copies`] merges equal rows into one point.
 
 mod columns;
+mod copies;
 mod grid;
 mod nearest;
 mod order;
@@ -15,6 +17,7 @@ mod space;
 mod tracks;
 
 pub(crate) use columns::{Columns, by_range};
+pub(crate) use copies::Copies;
 pub(crate) use grid::Grid;
 pub(crate) use nearest::Nearest;
 pub use order::Sampling;

@@ -63,15 +63,59 @@ impl Nearest {
 
     /// Fills `places` from the points in doubt, by their exact distances.
     fn decide(&mut self, grid: &Grid<i32>, query: u32, places: usize) -> Result<()> {
-        let distances = self.ruler.measure(grid.space, query, self.tied.iter().copied())?;
-        self.exact.clear();
-        self.exact.extend(distances.iter().copied().zip(self.tied.drain(..)));
+        self.measure_tied(grid, query)?;
         let kth = self.exact.select_nth_unstable_by(places - 1, |a, b| a.0.total_cmp(&b.0)).1.0;
         let tie = TIE * (1.0 + kth);
         for &(distance, point) in self.exact.iter().filter(|found| found.0 <= kth + tie) {
             if distance < kth - tie { &mut self.sure } else { &mut self.tied }.push(point);
         }
         Ok(())
+    }
+
+    /// Moves the tied points to `exact`.
+    fn measure_tied(&mut self, grid: &Grid<i32>, query: u32) -> Result<()> {
+        let distances = self.ruler.measure(grid.space, query, self.tied.iter().copied())?;
+        self.exact.clear();
+        self.exact.extend(distances.iter().copied().zip(self.tied.drain(..)));
+        Ok(())
+    }
+
+    /// As [`Nearest::search`], where a point stands for several rows, or for none once the query's
+    /// own is left out. The outcome is [`Nearest::shares_of_rows`].
+    pub fn rank(
+        &mut self,
+        grid: &Grid<i32>,
+        (query, k): (u32, usize),
+        distances: &[i32],
+        point: impl Fn(u32) -> u32,
+    ) -> Result<()> {
+        self.search(grid, (query, k.saturating_add(1)), distances, point)?;
+        self.tied.append(&mut self.sure);
+        self.measure_tied(grid, query)?;
+        self.exact.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(())
+    }
+
+    /// Each point that holds some of the `k` nearest rows, and the share of each of its `count`.
+    pub fn shares_of_rows(
+        &self,
+        k: usize,
+        count: impl Fn(u32) -> usize,
+    ) -> impl Iterator<Item = (u32, f64)> {
+        let (mut kth, mut filled) = (0.0, 0);
+        for &(distance, point) in &self.exact {
+            if filled < k {
+                (kth, filled) = (distance, filled + count(point));
+            }
+        }
+        let (tie, k) = (TIE * (1.0 + kth), k.min(filled));
+        let end = |bound: f64| self.exact.partition_point(|found| found.0 < bound);
+        let (sure, tied) = self.exact[..end(kth + tie)].split_at(end(kth - tie));
+        let rows = |found: &[(f64, u32)]| found.iter().map(|found| count(found.1)).sum::<usize>();
+        let (each, places) = (1.0 / k.max(1) as f64, k - rows(sure));
+        let shared = each * places as f64 / rows(tied).max(1) as f64;
+        let sure = sure.iter().map(move |found| (found.1, each));
+        sure.chain(tied.iter().map(move |found| (found.1, shared)))
     }
 
     /// Each point found and its share of the whole, which is 1.

@@ -9,29 +9,40 @@ use crate::{Context, Result};
 
 /// Several sums for each column, each over its own pairs, and always in the same order.
 pub(crate) struct PairSums {
+    /// The lists of pairs: one for each sum in each band.
     count: usize,
+    n_sums: usize,
     /// The groups of columns in a panel.
     groups: usize,
-    /// By panel, then sum, then group.
+    /// By panel, then list, then group.
     sums: Vec<Lanes<f64>>,
-    /// The total weight of each sum's pairs.
-    pub weights: Vec<f64>,
+    /// The total weight of each list's pairs.
+    weights: Vec<f64>,
 }
 
 impl PairSums {
-    /// Makes `count` sums over the pairs that `choose` adds to as many lists, given each of
-    /// `queries` and its distances. Only a bounded number of pairs is ever held.
+    /// How many points make a band, and how many bands there are. Where each query has many pairs,
+    /// it pays to list them by the band of their second point, which then stays in the cache.
+    pub fn bands(space: &Space) -> (u32, usize) {
+        let band =
+            (4096 / space.columns.len().clamp(LANES, MOST_GROUPS * LANES)).max(space.len() / 32);
+        (band as u32, space.len().div_ceil(band))
+    }
+
+    /// Makes `n_sums` sums over the pairs that `choose` adds to as many lists for each of `bands`,
+    /// given each of `queries` and its distances. Only a bounded number of pairs is ever held.
     pub fn gather<T: Amount, S: Default>(
         grid: &Grid<T>,
-        (queries, count): (&[u32], usize),
+        queries: &[u32],
+        (n_sums, bands): (usize, usize),
         context: &Context,
         choose: impl Fn(&mut S, &mut [Vec<Pair>], u32, &mut [T]) -> Result<()> + Sync,
     ) -> Result<Self> {
-        let space = grid.space;
+        let (space, count) = (grid.space, n_sums * bands);
         // A panel holds every point, so on long tables it is narrow.
         let groups = if space.len() <= 1 << 15 { MOST_GROUPS } else { 1 };
         let sums = zeros(space.columns.panels(groups * LANES).len() * count * groups)?;
-        let mut this = Self { count, groups, sums, weights: vec![0.0; count] };
+        let mut this = Self { count, n_sums, groups, sums, weights: vec![0.0; count] };
         // Adding up pairs reads the table again, so a wide table holds more of them.
         let (n, least) = (space.len(), BUNCH * context.threads());
         let most = (n * space.columns.len()).clamp(1 << 15, (8 * n).max(1 << 18));
@@ -61,11 +72,11 @@ impl PairSums {
         let lists =
             || (0..count).flat_map(|sum| blocks.iter().map(move |block| (sum, &block[sum])));
         for (sum, pairs) in lists() {
-            pairs.iter().for_each(|pair| self.weights[sum] += pair.weight);
+            self.weights[sum] = pairs.iter().fold(self.weights[sum], |sum, pair| sum + pair.weight);
         }
         let pairs: usize = lists().map(|(_, pairs)| pairs.len()).sum();
         let (width, work) = (groups * LANES, (space.len() + pairs / 16) * columns.len());
-        let Some(sparse) = &space.sparse else {
+        let Some(sparse) = space.sparse.as_ref().filter(|sparse| sparse.is_scarce) else {
             // Adjacent panels share cache lines and pages, so short ones go to one thread.
             let together = (4096 / space.len()).min(columns.len() / width / 16).max(1);
             let panels: Vec<_> = columns.panels(width).collect();
@@ -73,7 +84,7 @@ impl PairSums {
                 panels.chunks(together).zip(self.sums.chunks_mut(together * count * groups));
             return context.for_each(work, tasks, Buffer::default, |buffer, (panels, sums)| {
                 for (panel, sums) in panels.iter().zip(sums.chunks_mut(count * groups)) {
-                    let (tile, scales) = columns.read(panel.clone(), &space.rows, buffer)?;
+                    let (tile, scales) = space.read(panel.clone(), buffer)?;
                     for (sum, pairs) in lists() {
                         weigh(kernels::level(), tile, scales, pairs, &mut sums[sum * groups..]);
                     }
@@ -106,7 +117,13 @@ impl PairSums {
 
     /// One of the sums of column `j`.
     pub fn get(&self, sum: usize, j: usize) -> f64 {
-        self.sums.as_flattened()[place(j, sum, self.count, self.groups * LANES)]
+        let of = |list| self.sums.as_flattened()[place(j, list, self.count, self.groups * LANES)];
+        (sum..self.count).step_by(self.n_sums).map(of).sum()
+    }
+
+    /// The total weight of a sum's pairs.
+    pub fn weight(&self, sum: usize) -> f64 {
+        self.weights[sum..].iter().step_by(self.n_sums).sum()
     }
 }
 

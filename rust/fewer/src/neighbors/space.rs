@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::columns::{Columns, by_range};
-use crate::kernels::diffs::{Scale, from_first};
-use crate::kernels::{self, Lanes};
+use crate::kernels::diffs::{Scale, Scales, from_first};
+use crate::kernels::{self, LANES, Lanes};
 use crate::memory::Buffer;
 use crate::table::Sparse;
 use crate::tally::Source;
@@ -53,6 +53,29 @@ impl<'a> Space<'a> {
 
     pub fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    /// As [`Columns::read`], for every point.
+    pub(super) fn read<'b>(
+        &self,
+        panel: Range<usize>,
+        buffer: &'b mut Buffer<Lanes<f64>>,
+    ) -> Result<(&'b mut [Lanes<f64>], Scales<'_>)> {
+        let Some(sparse) = &self.sparse else {
+            return self.columns.read(panel, &self.rows, buffer);
+        };
+        let width = panel.len().div_ceil(LANES);
+        let tile = buffer.scratch(self.len() * width)?;
+        for (&row, values) in self.rows.iter().zip(tile.chunks_mut(width)) {
+            let (values, unused) = values.as_flattened_mut().split_at_mut(panel.len());
+            values.copy_from_slice(&sparse.zeros[panel.clone()]);
+            unused.fill(0.0);
+            let entries = sparse.row_from(row, panel.start).iter();
+            for &(j, value) in entries.take_while(|&&(j, _)| j < panel.end) {
+                values[j - panel.start] = value;
+            }
+        }
+        Ok((tile, self.columns.scales_of(&panel)))
     }
 
     /// Each point's level in column `j`, a category, and the code of a gap, which is the highest.
@@ -121,6 +144,8 @@ pub(super) struct SparseRows {
     entries: Vec<Vec<(usize, f64)>>,
     /// Each column's 0, scaled.
     pub zeros: Vec<f64>,
+    /// Whether so little is stored that merging two rows' entries beats reading them in full.
+    pub is_scarce: bool,
 }
 
 impl SparseRows {
@@ -132,12 +157,20 @@ impl SparseRows {
                 entries[row as usize].push((j, scale.apply(value)));
             }
         }
-        Self { entries, zeros: columns.scales.iter().map(|scale| scale.apply(0.0)).collect() }
+        let stored: usize = entries.iter().map(Vec::len).sum();
+        let is_scarce = 100 * stored < entries.len() * columns.len();
+        let zeros = columns.scales.iter().map(|scale| scale.apply(0.0)).collect();
+        Self { entries, zeros, is_scarce }
     }
 
     /// The columns, ascending, and values that a row stores.
     pub fn row(&self, row: u32) -> &[(usize, f64)] {
         &self.entries[row as usize]
+    }
+
+    fn row_from(&self, row: u32, column: usize) -> &[(usize, f64)] {
+        let entries = self.row(row);
+        &entries[entries.partition_point(|&(j, _)| j < column)..]
     }
 
     /// Calls `each` with every column of `range` that either row stores, and their difference.
@@ -149,10 +182,7 @@ impl SparseRows {
         range: &Range<usize>,
         mut each: impl FnMut(usize, f64),
     ) {
-        let mut rests = rows.map(|row| {
-            let entries = self.row(row);
-            &entries[entries.partition_point(|&(j, _)| j < range.start)..]
-        });
+        let mut rests = rows.map(|row| self.row_from(row, range.start));
         let head = |rest: &[(usize, f64)]| rest.first().copied().unwrap_or((usize::MAX, 0.0));
         loop {
             let (a, b) = (head(rests[0]), head(rests[1]));

@@ -110,8 +110,8 @@ fn loadings(table: &Standardized, options: &Options, context: &Context) -> Resul
     // Rows by rows has the same variances as columns by columns, so the smaller one will do.
     let gram = if p <= n { table.correlations(context)? } else { table.row_products(context)? };
     context.report("decomposing", 0, None)?;
-    let eigen = gram
-        .self_adjoint_eigen(Side::Lower)
+    let eigen = context
+        .wait_for(n.min(p).pow(3) / 8, move || gram.self_adjoint_eigen(Side::Lower))?
         .map_err(|_| Error::Invalid("the principal components did not converge".into()))?;
     let variances: Vec<f64> = eigen.S().column_vector().iter().rev().copied().collect();
     let wanted = match options.size {

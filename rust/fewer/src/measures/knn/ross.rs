@@ -15,10 +15,17 @@ pub(super) fn nats(line: &Line, classes: &[u32], digamma: &Digamma) -> f64 {
         return 0.0;
     }
     let mut seen = vec![0; members.len()];
+    // Copies of a value in one class have the same term, so each class keeps its last.
+    let mut last = vec![(f64::NAN, 0.0); members.len()];
     let mut sum = 0.0;
     for (at, &class) in classes.iter().enumerate() {
         let (own, own_at) = (&members[class as usize], seen[class as usize]);
         seen[class as usize] += 1;
+        let (value, term) = &mut last[class as usize];
+        if *value == line.0[at] {
+            sum += *term;
+            continue;
+        }
         let k = NEIGHBOURS.min(own.0.len() - 1);
         let radius = own.reach(own_at, k);
         let all = line.ball(at, radius);
@@ -26,7 +33,8 @@ pub(super) fn nats(line: &Line, classes: &[u32], digamma: &Digamma) -> f64 {
             1 => digamma.of(all.inside),
             _ => tied_rank(all, own.ball(own_at, radius), k, digamma),
         };
-        sum += digamma.of(k) - digamma.of(own.0.len()) - rank;
+        (*value, *term) = (line.0[at], digamma.of(k) - digamma.of(own.0.len()) - rank);
+        sum += *term;
     }
     digamma.of(n) + sum / n as f64
 }

@@ -72,6 +72,31 @@ impl Labels {
         self.values[deal.labels[point as usize] as usize]
     }
 
+    /// Each class among ascending `labels`, and how many of them it has.
+    pub fn runs(&self, mut labels: &[u32]) -> impl Iterator<Item = (usize, usize)> {
+        std::iter::from_fn(move || {
+            let class = self.values[*labels.first()? as usize] as usize;
+            let count = labels.partition_point(|&label| (label as usize) < self.classes[class].end);
+            labels = &labels[count..];
+            Some((class, count))
+        })
+    }
+
+    /// The sum of the differences between each of `ours` and each of `theirs`. Both ascend.
+    pub fn apart(&self, ours: &[u32], theirs: &[u32]) -> f64 {
+        let value = |&label: &u32| self.values[label as usize];
+        // Their values above ours less those below, and the same for their counts.
+        let (mut sum, mut count) = (theirs.iter().map(value).sum::<f64>(), theirs.len() as f64);
+        let mut theirs = theirs.iter().peekable();
+        let from = |own: &u32| {
+            while let Some(below) = theirs.next_if(|&label| label < own) {
+                (sum, count) = (sum - 2.0 * value(below), count - 2.0);
+            }
+            sum - count * value(own)
+        };
+        ours.iter().map(from).sum()
+    }
+
     /// There is a sum for each deal, and for a numeric target a last one that ignores the labels.
     pub fn n_sums(&self) -> usize {
         self.deals.len() + usize::from(self.is_numeric())
@@ -84,10 +109,10 @@ impl Labels {
                 return sums.get(deal, j) / size as f64;
             }
             // The mean difference where the targets differ, less that where they do not.
-            let (last, all) = (self.deals.len(), sums.weights[self.deals.len()]);
+            let (last, all) = (self.deals.len(), sums.weight(self.deals.len()));
             let mean =
                 |sum: f64, weight: f64| if weight > 1e-12 * all { sum / weight } else { 0.0 };
-            let (sum, weight) = (sums.get(deal, j), sums.weights[deal]);
+            let (sum, weight) = (sums.get(deal, j), sums.weight(deal));
             mean(sum, weight) - mean(sums.get(last, j) - sum, all - weight)
         };
         let of_deal = |deal| space.spread((0..space.columns.len()).map(|j| score(deal, j)));

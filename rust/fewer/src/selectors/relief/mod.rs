@@ -1,16 +1,18 @@
 //! The Relief family: a column is good if near rows differ in it when their targets differ.
 
 mod labels;
+mod merged;
 mod weights;
 
 use labels::Labels;
+use merged::Merged;
 
 use super::Options;
 use super::ledger::{Ledger, by_score};
 use super::points::{gate_by_shuffles, points, unweighted};
 use crate::error::ensure;
 use crate::measures::shuffles;
-use crate::neighbors::Sampling;
+use crate::neighbors::{Copies, Sampling};
 use crate::tally::Source;
 use crate::{Context, Result, Selection, Size};
 
@@ -84,10 +86,13 @@ fn select(
     let (n, is_auto) = (space.len(), options.size == Size::Auto);
     let size = sampling.size(n, 1)?;
     // Nanoseconds for one deal of the labels. Only a shuffled one has to reorder the distances.
-    let neighbours = n_neighbors.map_or(n / 3, |k| k.min(n) * 3);
-    let cost = size.saturating_mul(n / 2 + neighbours * (10 + space.columns.len() / 16));
-    let count = if is_auto { shuffles::count(cost) } else { 0 };
-    let other_costs = cost as f64 * (count as f64 + 0.25);
+    let cost = |n: usize| {
+        let neighbours = n_neighbors.map_or(n / 3, |k| k.min(n) * 3);
+        size.min(n).saturating_mul(n / 2 + neighbours * (10 + space.columns.len() / 16))
+    };
+    let count = if is_auto { shuffles::count(cost(n)) } else { 0 };
+    let copies = Copies::find(&space, context)?;
+    let other_costs = cost(copies.as_ref().map_or(n, Copies::len)) as f64 * (count as f64 + 0.25);
     space.check_cost(other_costs)?;
 
     if is_auto || size < n {
@@ -101,10 +106,14 @@ fn select(
     let queries: Vec<u32> = (0..n as u32).filter(|&point| order[point as usize].0 < size).collect();
 
     let labels = Labels::new(data.target(), &space.rows, count, sampling.seed);
-    let sums = match n_neighbors {
-        Some(k) => weights::nearest(&space, &labels, (&queries, other_costs), k, context)?,
-        None => weights::near(&space, &labels, (&queries, other_costs), context)?,
-    };
+    let points = copies.map(|copies| copies.merge(&mut space));
+    let merged = points.map(|points| Merged::new((&space, &labels), (&points, &queries), context));
+    let sums = match (merged.transpose()?, n_neighbors) {
+        (None, Some(k)) => weights::nearest(&space, &labels, (&queries, other_costs), k, context),
+        (None, None) => weights::near(&space, &labels, (&queries, other_costs), context),
+        (Some(merged), Some(k)) => merged.nearest(k, other_costs, context),
+        (Some(merged), None) => merged.near(other_costs, context),
+    }?;
     let scores = labels.scores(&sums, &space, size);
 
     let mut ledger = Ledger::new(source, options, guards, scores[0].clone(), context);

@@ -14,7 +14,7 @@ pub(super) fn nearest(
     context: &Context,
 ) -> Result<PairSums> {
     let grid = Grid::<i32>::new(space, context)?;
-    space.check_cost(queries.len() as f64 * grid.cost() as f64 + extra)?;
+    grid.check_cost(queries.len(), extra)?;
     let choose = |scratch: &mut (Nearest, Vec<i32>), lists: &mut [_], query, all: &mut [i32]| {
         let (nearest, dealt) = scratch;
         all[query as usize] = i32::MAX;
@@ -44,7 +44,7 @@ pub(super) fn nearest(
         }
         Ok(())
     };
-    PairSums::gather(&grid, (queries, labels.n_sums()), context, choose)
+    PairSums::gather(&grid, queries, (labels.n_sums(), 1), context, choose)
 }
 
 /// MultiSURF's sums. Its radius depends on every distance, so none may be rounded.
@@ -55,28 +55,45 @@ pub(super) fn near(
     context: &Context,
 ) -> Result<PairSums> {
     let grid = Grid::<f64>::new(space, context)?;
-    space.check_cost(queries.len() as f64 * grid.cost() as f64 + extra)?;
+    grid.check_cost(queries.len(), extra)?;
+    let (band, bands) = PairSums::bands(space);
     let choose = |near: &mut Vec<u32>, lists: &mut [Vec<Pair>], query, all: &mut [f64]| {
         within_radius(query, all, near);
+        let first_list = |point: u32| (point / band) as usize * labels.n_sums();
         if labels.is_numeric() {
             let share = 1.0 / near.len() as f64;
-            near.iter().for_each(|&point| by_numbers(labels, [query, point], share, lists));
+            for &point in &*near {
+                by_numbers(labels, [query, point], share, &mut lists[first_list(point)..]);
+            }
             return Ok(());
         }
-        for (deal, pairs) in labels.deals.iter().zip(lists) {
-            let own = labels.of(deal, query);
-            let is_hit = |point: u32| labels.of(deal, point) == own;
+        for (index, deal) in labels.deals.iter().enumerate() {
+            let own = &labels.classes[labels.of(deal, query) as usize];
+            let is_hit = |point: u32| {
+                (deal.labels[point as usize] as usize).wrapping_sub(own.start) < own.len()
+            };
             let hits = near.iter().filter(|&&point| is_hit(point)).count();
             let weights = [1.0 / (near.len() - hits) as f64, -1.0 / hits as f64];
             let pair = |&point: &u32| Pair {
                 rows: [query, point],
                 weight: weights[usize::from(is_hit(point))],
             };
-            pairs.extend(near.iter().map(pair));
+            let mut rest = &near[..];
+            while let Some(&first) = rest.first() {
+                let end = (first / band + 1) * band;
+                let (points, later) = rest.split_at(rest.partition_point(|&point| point < end));
+                lists[first_list(first) + index].extend(points.iter().map(pair));
+                rest = later;
+            }
         }
         Ok(())
     };
-    PairSums::gather(&grid, (queries, labels.n_sums()), context, choose)
+    PairSums::gather(&grid, queries, (labels.n_sums(), bands), context, choose)
+}
+
+/// MultiSURF's radius. A distance that equals it but for rounding is not within it.
+pub(super) fn radius(mean: f64, variance: f64) -> f64 {
+    mean - variance.sqrt() / 2.0 - 1e-11 * (1.0 + mean)
 }
 
 /// Finds the other points that are nearer than the mean less half the standard deviation.
@@ -85,9 +102,7 @@ fn within_radius(query: u32, distances: &mut [f64], near: &mut Vec<u32>) {
     distances[query as usize] = 0.0;
     let mean = sum(distances, |distance| distance) / others;
     distances[query as usize] = mean;
-    let deviation = (sum(distances, |distance| (distance - mean).powi(2)) / others).sqrt();
-    // A distance that equals the radius but for rounding is not within it.
-    let radius = mean - deviation / 2.0 - 1e-11 * (1.0 + mean);
+    let radius = radius(mean, sum(distances, |distance| (distance - mean).powi(2)) / others);
     near.resize(distances.len(), 0);
     let mut count = 0;
     for (point, &distance) in (0..).zip(&*distances) {
