@@ -9,8 +9,8 @@ use memmap2::MmapMut;
 
 use crate::{Error, Result};
 
-/// Up to this size a page fault costs less than a mapping of its own.
-const HUGE_PAGE: usize = 2 << 20;
+/// Up to this size the allocator reuses its memory, which costs less than fresh pages.
+const REUSED: usize = 16 << 20;
 
 /// A vector of `len` zeros.
 pub(crate) fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
@@ -41,7 +41,7 @@ pub(crate) struct Buffer<T> {
 impl<T: Pod> Buffer<T> {
     pub fn zeros(len: usize) -> Result<Self> {
         let bytes = len.checked_mul(size_of::<T>()).ok_or_else(|| refused::<T>(len))?;
-        let storage = if bytes < HUGE_PAGE {
+        let storage = if bytes < REUSED {
             Storage::Heap(zeros(bytes.div_ceil(size_of::<CacheLine>()))?)
         } else {
             let map = MmapMut::map_anon(bytes).map_err(|_| refused::<T>(len))?;

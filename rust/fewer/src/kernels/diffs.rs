@@ -8,25 +8,25 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use super::overlap::Amount;
 use super::{Lanes, Level, with_const};
 
-/// How a column is read: as `(value * factor - origin) / range`.
+/// How a column is read: as `(value * factor - origin) * stretch`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scale<T = f64> {
     pub factor: T,
     pub origin: T,
-    pub range: T,
+    pub stretch: T,
     /// For a category, the difference between a gap and anything; NaN for numbers.
     pub gap: T,
 }
 
 impl Scale {
-    pub const NONE: Self = Self { factor: 1.0, origin: 0.0, range: 1.0, gap: f64::NAN };
+    pub const NONE: Self = Self { factor: 1.0, origin: 0.0, stretch: 1.0, gap: f64::NAN };
 
     pub fn is_category(&self) -> bool {
         !self.gap.is_nan()
     }
 
     pub fn apply(&self, value: f64) -> f64 {
-        (value * self.factor - self.origin) / self.range
+        (value * self.factor - self.origin) * self.stretch
     }
 
     /// The difference between two scaled values.
@@ -48,7 +48,7 @@ impl Scale {
         Scale {
             factor: field(|scale| scale.factor),
             origin: field(|scale| scale.origin),
-            range: field(|scale| scale.range),
+            stretch: field(|scale| scale.stretch),
             gap: field(|scale| scale.gap),
         }
     }
@@ -93,7 +93,7 @@ pub(crate) fn rescale(level: Level, tile: &mut [Lanes<f64>], scales: Scales) {
             for (values, scale) in row.iter_mut().zip(scales.groups) {
                 let value = f64x8::simd_from(simd, *values) * f64x8::simd_from(simd, scale.factor);
                 let value = value - f64x8::simd_from(simd, scale.origin);
-                *values = *(value / f64x8::simd_from(simd, scale.range));
+                *values = *(value * f64x8::simd_from(simd, scale.stretch));
             }
         }
     });
@@ -123,7 +123,7 @@ pub(crate) struct Pair {
 /// The most groups that [`weigh`] takes.
 pub(crate) const MOST_GROUPS: usize = 4;
 
-/// Adds the weighted differences of the pairs, strictly in order, to each column's sum.
+/// Adds the weighted differences of the pairs to each column's sum, one run of pairs at a time.
 pub(crate) fn weigh(
     level: Level,
     tile: &[Lanes<f64>],
@@ -157,14 +157,23 @@ fn weigh_with<S: Simd, const G: usize>(
     let mut rest = pairs;
     while let Some(first) = rest.first().map(|pair| pair.rows[0]) {
         let a = rows[first as usize];
-        while let [pair, later @ ..] = rest
-            && pair.rows[0] == first
-        {
-            let b = &rows[pair.rows[1] as usize];
-            for (group, total) in totals.iter_mut().enumerate() {
-                *total = scales.diff(simd, group, a[group], b[group]).mul_add(pair.weight, *total);
+        // Every other pair adds to sums of its own, so that neither waits for the other.
+        let mut seconds = [f64x8::splat(simd, 0.0); G];
+        'run: loop {
+            for totals in [&mut totals, &mut seconds] {
+                let Some(pair) = rest.first().filter(|pair| pair.rows[0] == first) else {
+                    break 'run;
+                };
+                let b = &rows[pair.rows[1] as usize];
+                for (group, total) in totals.iter_mut().enumerate() {
+                    let diff = scales.diff(simd, group, a[group], b[group]);
+                    *total = diff.mul_add(pair.weight, *total);
+                }
+                rest = &rest[1..];
             }
-            rest = later;
+        }
+        for (total, second) in totals.iter_mut().zip(seconds) {
+            *total += second;
         }
     }
     for (sum, total) in sums.iter_mut().zip(totals) {

@@ -24,9 +24,14 @@ pub(crate) fn by_range(profile: &Profile) -> Scale {
     if profile.min > profile.max {
         return Scale::NONE;
     }
-    let factor = if (profile.max - profile.min).is_finite() { 1.0 } else { 0.5 };
+    // A power of two keeps both the range and its inverse among the normal numbers.
+    let factor = match profile.max - profile.min {
+        1e290.. => 2f64.powi(-100),
+        f64::MIN_POSITIVE.. | 0.0 => 1.0,
+        _ => 2f64.powi(100),
+    };
     let (origin, range) = (profile.min * factor, profile.max * factor - profile.min * factor);
-    Scale { factor, origin, range: if range > 0.0 { range } else { 1.0 }, ..Scale::NONE }
+    Scale { factor, origin, stretch: if range > 0.0 { range.recip() } else { 1.0 }, ..Scale::NONE }
 }
 
 impl<'a> Columns<'a> {

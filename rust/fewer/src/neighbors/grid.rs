@@ -143,6 +143,12 @@ fn bunched<'b, W: bytemuck::Pod>(
             let query = bunch[k.min(bunch.len() - 1)] as usize;
             query / PANEL * width * PANEL + query % PANEL
         });
+        let first = bunch[0] as usize;
+        if first.is_multiple_of(BUNCH) && bunch.iter().copied().eq((bunch[0]..).take(BUNCH)) {
+            let panel = out.iter_mut().zip(&words[first / PANEL * width..]);
+            panel.for_each(|(out, word)| *out = word.as_chunks().0[first % PANEL / BUNCH]);
+            continue;
+        }
         for (word, out) in out.iter_mut().enumerate() {
             *out = places.map(|place| words.as_flattened()[place + word * PANEL]);
         }

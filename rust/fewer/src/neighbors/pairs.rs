@@ -71,10 +71,13 @@ impl PairSums {
         let (columns, groups, count) = (&space.columns, self.groups, self.count);
         let lists =
             || (0..count).flat_map(|sum| blocks.iter().map(move |block| (sum, &block[sum])));
-        for (sum, pairs) in lists() {
-            self.weights[sum] = pairs.iter().fold(self.weights[sum], |sum, pair| sum + pair.weight);
-        }
         let pairs: usize = lists().map(|(_, pairs)| pairs.len()).sum();
+        let add_weights = |(): &mut (), (sum, total): (usize, &mut f64)| {
+            let pairs = blocks.iter().flat_map(|block| &block[sum]);
+            *total = pairs.fold(*total, |total, pair| total + pair.weight);
+            Ok(())
+        };
+        context.for_each(pairs, self.weights.iter_mut().enumerate(), || (), add_weights)?;
         let (width, work) = (groups * LANES, (space.len() + pairs / 16) * columns.len());
         let Some(sparse) = space.sparse.as_ref().filter(|sparse| sparse.is_scarce) else {
             // Adjacent panels share cache lines and pages, so short ones go to one thread.
