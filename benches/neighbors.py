@@ -95,6 +95,8 @@ def others():
         ("ReliefF, 5,000 x 20,000 sparse", relieff, words, y),
         ("ReliefF, 200 x 30", relieff, *make_data(200, 30)),
         ("ReliefF, 100,000 x 50", relieff, *make_data(100_000, 50)),
+        ("ReliefF, 30,000 x 2 in {0,1,2}", fewer.ReliefF(1), *genotypes(30_000, 2)),
+        ("MultiSURF, 30,000 x 2 in {0,1,2}", fewer.MultiSURF(1), *genotypes(30_000, 2)),
         ('MultiSURF, 2,000 x 500, "auto"', fewer.MultiSURF(), X[:2000], y[:2000]),
         ("EntropyRank, 2,000 x 500", fewer.EntropyRank(), X[:2000]),
         ("PrincipalFeatures, 5,000 x 500", fewer.PrincipalFeatures(), X),

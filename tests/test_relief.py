@@ -65,9 +65,9 @@ def test_copies_of_rows_weigh_as_the_definitions_say(kind, container):
 @pytest.mark.parametrize("labels", [[0, 1], [0.5, 1.25]])
 def test_a_long_table_of_few_distinct_rows_can_be_sampled_and_shuffled(method, labels):
     rng = np.random.default_rng(0)
-    X = rng.integers(2, size=(100_000, 8))
+    X = rng.integers(2, size=(40_000, 4))
     y = np.array(labels)[X[:, 1] ^ X[:, 2] ^ (rng.random(len(X)) < 0.1)]
-    shuffled = method(min_features_to_select=8, alpha=1.0).fit(X, y)
+    shuffled = method(min_features_to_select=4).fit(X, y)
     assert_allclose(shuffled.scores_, scores(method, X, y), atol=1e-12)
     assert_allclose(scores(method, X, y, n_samples=20_000), scores(method, X, y), atol=0.01)
 

@@ -284,6 +284,15 @@ mod tests {
     }
 
     #[test]
+    fn an_observer_cancels_the_wait_for_a_long_call() {
+        assert_eq!(Context::default().wait_for(usize::MAX, || 7).unwrap(), 7);
+        let stop = |_| ControlFlow::Break(());
+        let context = Context::default().with_observer(&stop);
+        let result = context.wait_for(usize::MAX, || thread::sleep(Duration::from_secs(60)));
+        assert!(matches!(result, Err(Error::Cancelled)));
+    }
+
+    #[test]
     fn an_observer_cancels_a_loop() {
         let stop = |_| ControlFlow::Break(());
         let context = Context::default().with_observer(&stop);

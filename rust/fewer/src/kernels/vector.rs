@@ -27,7 +27,7 @@ pub(super) fn store<S: Simd>(vector: f64x8<S>, values: &mut [f64], at: usize) {
 
 /// The sum of `term(a[i], b[i])`.
 #[inline(always)]
-pub(super) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+pub(crate) fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     #[inline(always)]
     fn add<const N: usize>(
         sums: &mut [f64; N],

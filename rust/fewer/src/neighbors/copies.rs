@@ -4,7 +4,8 @@ use super::Space;
 use crate::memory::zeros;
 use crate::{Context, Result};
 
-/// Working on distinct rows pays once a row has this many copies on average, itself included.
+/// Working on distinct rows pays if they are at most half of all rows, or if a row has this many
+/// copies on average.
 const MANY: u64 = 8;
 
 /// Rows in groups that agree in every column seen so far.
@@ -41,7 +42,7 @@ impl Copies {
                     .collect()
             };
             this.split(leaving);
-            if this.pairs < MANY * n {
+            if this.pairs < MANY * n && 2 * this.len() > space.len() {
                 return Ok(None);
             }
         }

@@ -2,6 +2,7 @@
 
 use super::Labels;
 use crate::kernels::diffs::Pair;
+use crate::kernels::vector::sum_pairs;
 use crate::neighbors::{Grid, Nearest, PairSums, Space};
 use crate::{Context, Result};
 
@@ -100,9 +101,10 @@ pub(super) fn radius(mean: f64, variance: f64) -> f64 {
 fn within_radius(query: u32, distances: &mut [f64], near: &mut Vec<u32>) {
     let others = (distances.len() - 1) as f64;
     distances[query as usize] = 0.0;
-    let mean = sum(distances, |distance| distance) / others;
+    let mean = sum_pairs(distances, distances, |distance, _| distance) / others;
     distances[query as usize] = mean;
-    let radius = radius(mean, sum(distances, |distance| (distance - mean).powi(2)) / others);
+    let squares = sum_pairs(distances, distances, |distance, _| (distance - mean).powi(2));
+    let radius = radius(mean, squares / others);
     near.resize(distances.len(), 0);
     let mut count = 0;
     for (point, &distance) in (0..).zip(&*distances) {
@@ -110,15 +112,6 @@ fn within_radius(query: u32, distances: &mut [f64], near: &mut Vec<u32>) {
         count += usize::from(distance < radius);
     }
     near.truncate(count);
-}
-
-/// Sums in several chains, which vectorizes.
-fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    let (groups, rest) = values.as_chunks::<8>();
-    let sums = groups
-        .iter()
-        .fold([0.0; 8], |sums, group| std::array::from_fn(|k| sums[k] + term(group[k])));
-    sums.into_iter().chain(rest.iter().map(|&value| term(value))).sum()
 }
 
 /// Adds a pair to each deal's list by how much its targets differ, and to the last list in full.
