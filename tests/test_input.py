@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.exceptions import NotFittedError
 
 import fewer
 from tables import signal
@@ -261,3 +262,22 @@ def test_reordered_columns_are_refused_at_transform(columns):
     assert selector.transform(frame).columns.tolist() == columns[:1]
     with pytest.raises(ValueError, match="same order"):
         selector.transform(frame[columns[::-1]])
+
+
+def test_a_failed_fit_leaves_no_picks_to_apply_to_its_columns():
+    X, y = signal(n_columns=4)
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    selector = fewer.MRMR(1).fit(frame, y)
+    with pytest.raises(ValueError, match="one class"):
+        selector.fit(frame.iloc[:, ::-1], 0 * y)
+    with pytest.raises(NotFittedError):
+        selector.transform(frame.iloc[:, ::-1])
+
+
+def test_column_names_of_mixed_types_serve_in_transform_as_in_fit():
+    X, y = signal(n_columns=4)
+    frame = pd.DataFrame(X, columns=[7, "b", "c", 0])
+    selector = fewer.MRMR(1).fit(frame, y)
+    assert selector.transform(frame).columns.tolist() == [7]
+    with pytest.raises(ValueError, match="same order"):
+        selector.transform(frame.iloc[:, ::-1])

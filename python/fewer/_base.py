@@ -50,9 +50,11 @@ class TableEstimator(BaseEstimator):
         """``X`` as a container, checked against the columns seen in ``fit``."""
         check_is_fitted(self)
         X = as_container(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        # scikit-learn compares only names that are strings.
         names = column_names(X)
+        # scikit-learn compares only names that are strings, and refuses a mix of types.
+        is_mixed = len({isinstance(name, str) for name in names or ()}) > 1
+        if not (is_mixed and self._column_names):
+            validate_data(self, X, reset=False, skip_check_array=True)
         if names is not None and self._column_names not in (None, names):
             raise ValueError(_OTHER_COLUMNS)
         return X
@@ -76,6 +78,9 @@ class Selector(SelectorMixin, TableEstimator):
 
     def _read(self, X: Any, y: Any, sample_weight: Any = None, task: str | None = None) -> Data:
         """Pass the arguments of ``fit`` through the gate. ``task`` overrules the parameter."""
+        # If this fit fails, the last one's picks must not pass for columns of the new table.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
         if y is None and self.__sklearn_tags__().target_tags.required:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -123,8 +128,6 @@ class Selector(SelectorMixin, TableEstimator):
         for name, values in (("scores_", selection["scores"]), ("pvalues_", selection["pvalues"])):
             if values is not None:
                 setattr(self, name, values)
-            elif hasattr(self, name):
-                delattr(self, name)
         self._reasons = selection["reasons"]
         self._related = selection["related"]
 
@@ -143,7 +146,7 @@ class Selector(SelectorMixin, TableEstimator):
             )
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "support_") and len(self.support_) == self.n_features_in_
+        return hasattr(self, "support_")
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
