@@ -281,3 +281,47 @@ def test_column_names_of_mixed_types_serve_in_transform_as_in_fit():
     assert selector.transform(frame).columns.tolist() == [7]
     with pytest.raises(ValueError, match="same order"):
         selector.transform(frame.iloc[:, ::-1])
+
+
+def test_a_masked_label_or_weight_is_missing():
+    X, y = signal()
+    masked = np.ma.masked_array(y, np.arange(len(y)) == 3)
+    with pytest.raises(ValueError, match="missing label .* row 3"):
+        fewer.MRMR().fit(X, masked)
+    for weights in (masked, "balanced"):
+        with pytest.raises(ValueError, match="sample_weight must be"):
+            fewer.MRMR().fit(X, y, sample_weight=weights)
+
+
+@pytest.mark.parametrize("value", [[1], 1j, 10**400], ids=["list", "complex", "enormous"])
+def test_a_column_that_cannot_be_read_is_named_and_can_be_excluded(value):
+    X, y = signal()
+    frame = pd.DataFrame({"good": X[:, 0], "odd": pd.Series([value] * len(y), dtype=object)})
+    if value == 1j:
+        frame = frame.infer_objects()
+    with pytest.raises((TypeError, ValueError), match="Column 'odd'"):
+        fewer.MRMR().fit(frame, y)
+    reasons = fewer.MRMR(exclude="odd").fit(frame, y).report().to_dict()["reason"]
+    assert reasons == ["selected", "excluded"]
+
+
+def test_periods_and_the_widest_integers_are_numbers():
+    rows = np.arange(200)
+    expected = fewer.Ranker().fit(rows[:, None], rows > 80).scores_
+    periods = pd.DataFrame({"x": pd.period_range("2000", periods=200, freq="M")})
+    for frame in (periods, pl.DataFrame({"x": rows}).cast(pl.Int128)):
+        assert fewer.Ranker().fit(frame, rows > 80).scores_ == expected
+
+
+@pytest.mark.parametrize("row", [0, 1])
+def test_a_stray_zero_does_not_blur_huge_codes(row):
+    y = np.arange(200) % 2
+    huge, small = 2**60 + y, 10 + y
+    huge[row] = small[row] = 0
+    scores = fewer.Ranker().fit(np.column_stack([huge, small]), y).scores_
+    assert scores[0] == scores[1] > 0.9
+
+
+def test_what_is_not_a_table_is_named():
+    with pytest.raises(ValueError, match="a data frame .* got str"):
+        fewer.MRMR().fit("data.csv", [0, 1])

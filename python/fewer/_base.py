@@ -89,7 +89,10 @@ class Selector(SelectorMixin, TableEstimator):
         categorical = getattr(self, "categorical_features", "from_dtype")
         self._target_name = y if isinstance(y, str) else None
         if (lazy := _lazy.open_table(X)) is None:
-            data = read_data(X, y, sample_weight, task=task, categorical_features=categorical)
+            exclude = getattr(self, "exclude", None)
+            data = read_data(
+                X, y, sample_weight, task=task, categorical_features=categorical, exclude=exclude
+            )
         elif self._streams:
             data = _lazy.read_lazy(lazy, y, sample_weight, task, categorical)
         else:

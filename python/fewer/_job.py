@@ -19,7 +19,8 @@ class Job:
             raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
         self.threads: int | None = None
         if n_jobs is not None:
-            self.threads = int(n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs))
+            wanted = n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+            self.threads = min(int(wanted), sys.maxsize)
         automatic = _checks.is_auto(progress)
         self._shown = _is_watched() if automatic else _checks.flag("progress", progress)
         self._show_at = time.monotonic() + (_QUIET_SECONDS if automatic else 0)

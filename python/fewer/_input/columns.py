@@ -52,6 +52,11 @@ def is_huge(values: Array) -> Array:
     return np.abs(values.astype(np.float64)) >= EXACT // 2
 
 
+def looks_huge(values: Array) -> Array:
+    """Whether each column has a huge integer in one of a few rows."""
+    return is_huge(values[:: len(values) // 8 + 1]).any(axis=0)
+
+
 def from_array(values: Array, as_labels: bool = False, origin: Any = None) -> Column:
     """Read a one-dimensional array. Text is always labels, and numbers are if ``as_labels``.
 
@@ -67,8 +72,11 @@ def from_array(values: Array, as_labels: bool = False, origin: Any = None) -> Co
     if as_labels and is_huge(values).any():
         levels, codes = np.unique(values, return_inverse=True)
         return Column(codes, levels)
-    if origin is None and is_huge(values[:1]).any():
+    if origin is None and looks_huge(values):
         origin = int(values.min())
+        if int(values.max()) - origin > EXACT:
+            # Not all digits can stay, and a stray 0 must not cost the other rows theirs.
+            origin = int(np.partition(values, len(values) // 2)[len(values) // 2])
     if not isinstance(origin, int) or origin == 0:
         return Column(native(values))
     return Column(values - float(origin) if kind == "f" else _since(values, origin), origin=origin)
@@ -86,7 +94,11 @@ def from_series(series: nw.Series[Any], as_labels: bool = False, origin: Any = N
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         return _from_text(series)
     if dtype.is_nested():
-        raise TypeError(f"holds nested values ({dtype}); unpack or drop it")
+        raise TypeError(f"holds nested values ({dtype}); unpack or exclude it")
+    if dtype in (nw.Int128, nw.UInt128):
+        return _from_objects(series.to_list(), as_labels, origin)
+    if dtype == nw.Unknown and str(getattr(series.to_native(), "dtype", "")).startswith("period"):
+        return from_array(series.to_native().dt.to_timestamp().to_numpy(), as_labels, origin)
     if dtype.is_integer() and series.null_count():
         present = ~series.is_null().to_numpy()
         return _with_gaps(from_array(series.drop_nulls().to_numpy(), as_labels, origin), present)

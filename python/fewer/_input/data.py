@@ -9,7 +9,7 @@ from scipy import sparse
 
 from fewer import _checks
 from fewer._input import columns
-from fewer._input.read import is_frame, read_table
+from fewer._input.read import as_array, is_frame, read_table
 from fewer._input.table import Array, Table
 
 #: Up to this many distinct whole numbers are classes without a doubt.
@@ -42,10 +42,11 @@ def read_data(
     *,
     task: Any = "auto",
     categorical_features: Any = "from_dtype",
+    exclude: Any = None,
 ) -> Data:
     """Read everything that ``fit`` is given. Rows match by position, never by index."""
     _checks.choice("task", task, ("auto", "classification", "regression"))
-    table = read_table(X, categorical_features)
+    table = read_table(X, categorical_features, exclude=exclude)
     data = Data(table, weights=read_weights(sample_weight, table.n_rows))
     if y is not None:
         _add_target(data, read_vector("y", y), task)
@@ -55,7 +56,10 @@ def read_data(
 def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, np.float64)
+    try:
+        weights = np.asarray(as_array(sample_weight), np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must be a number for each row: {error}.") from None
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
@@ -79,9 +83,7 @@ def read_vector(name: str, values: Any, origin: Any = None) -> columns.Column:
     try:
         if isinstance(series, nw.Series):
             return columns.from_series(series, origin=origin)
-        array = np.asarray(values)
-        if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
-            array = np.asarray(values, dtype=object)
+        array = as_array(values)
         if array.ndim == 2 and array.shape[1] == 1:
             array = array[:, 0]
         if array.ndim != 1:

@@ -16,16 +16,24 @@ def is_frame(X: Any) -> bool:
     return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
 
 
+def as_array(values: Any) -> Array:
+    """As ``np.asarray``, but masked values become gaps, and numbers beside text stay numbers."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.ma.filled(values.astype(float if values.dtype.kind in "biuf" else object), np.nan)
+    array = np.asarray(values)
+    is_mixed = array.dtype.kind in "US" and not isinstance(values, np.ndarray)
+    return np.asarray(values, dtype=object) if is_mixed else array
+
+
 def as_container(X: Any) -> Any:
     """``X`` itself if it is a frame, sparse matrix or array, or else as an array. Always 2-D."""
-    if isinstance(X, np.ma.MaskedArray):
-        filled = X.astype(np.float64 if X.dtype.kind in "biuf" else object)
-        X = np.ma.filled(filled, np.nan)
-    elif not (is_frame(X) or sparse.issparse(X)):
-        array = np.asarray(X)
-        # NumPy would turn the numbers of a mixed list into text.
-        mixed = array.dtype.kind in "US" and not isinstance(X, np.ndarray)
-        X = np.asarray(X, dtype=object) if mixed else array
+    given = type(X).__name__
+    if not (is_frame(X) or sparse.issparse(X)):
+        X = as_array(X)
+    if not X.shape:
+        raise ValueError(
+            f"Expected a 2D table (an array, a data frame or a sparse matrix), got {given} instead."
+        )
     if len(X.shape) != 2:
         raise ValueError(
             f"Expected a 2D table, got {len(X.shape)} dimension(s) instead. Reshape your data with "
@@ -55,11 +63,15 @@ def feature_names(X: Any) -> list[Any]:
 
 
 def read_table(
-    X: Any, categorical_features: Any = "from_dtype", origins: dict[int, Any] | None = None
+    X: Any,
+    categorical_features: Any = "from_dtype",
+    origins: dict[int, Any] | None = None,
+    exclude: Any = None,
 ) -> Table:
     """Borrow the numbers of ``X`` and encode the rest.
 
-    With the ``origins`` of an earlier table, equal values read as equal numbers in both.
+    With the ``origins`` of an earlier table, equal values read as equal numbers in both. A column
+    in ``exclude`` that cannot be read is all gaps.
     """
     X = as_container(X)
     n_rows, n_columns = X.shape
@@ -72,7 +84,7 @@ def read_table(
     from_dtype = isinstance(categorical_features, str) and categorical_features == "from_dtype"
     if not from_dtype:
         table.categorical = table.positions("categorical_features", categorical_features)
-    reader = _Reader(table, origins)
+    reader = _Reader(table, origins, exclude)
     if sparse.issparse(X):
         table.sparse = _compressed(X)
     elif isinstance(X, np.ndarray):
@@ -111,18 +123,22 @@ def _runs(keys: Any) -> Iterator[tuple[Any, int, int]]:
 class _Reader:
     """Appends columns to a table from left to right, whole blocks at a time where it can."""
 
-    def __init__(self, table: Table, origins: dict[int, Any] | None) -> None:
+    def __init__(self, table: Table, origins: dict[int, Any] | None, exclude: Any) -> None:
         self.table = table
         self.origins = origins
+        self.exclude = exclude
         self.labelled = set(table.categorical)
 
     def add_column(self, position: int, read: Callable[..., columns.Column], values: Any) -> None:
         origin = None if self.origins is None else self.origins.get(position, 0)
         try:
             column = read(values, position in self.labelled, origin)
-        except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{self.table.describe(position)} {error}.") from error
+        except (TypeError, ValueError, OverflowError) as error:
+            if position not in self.table.positions("exclude", self.exclude):
+                kind = TypeError if isinstance(error, TypeError) else ValueError
+                problem = f"is out of range: {error}" if isinstance(error, OverflowError) else error
+                raise kind(f"{self.table.describe(position)} {problem}.") from error
+            column = columns.Column(np.full(self.table.n_rows, np.nan))
         self.table.blocks.append(column.values[:, np.newaxis])
         if column.levels is not None:
             self.table.levels[position] = column.levels
@@ -132,7 +148,7 @@ class _Reader:
     def add_matrix(self, first: int, matrix: Array) -> None:
         width = matrix.shape[1]
         if matrix.dtype.kind in "biuf":
-            special = columns.is_huge(matrix[0])
+            special = columns.looks_huge(matrix)
             special[[j - first for j in self.origins or () if first <= j < first + width]] = True
             if self.labelled and matrix.dtype.kind != "f" and matrix.dtype.itemsize == 8:
                 special |= columns.is_huge(matrix.min(axis=0)) | columns.is_huge(matrix.max(axis=0))
