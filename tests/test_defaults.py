@@ -188,3 +188,8 @@ def test_the_report_shows_names_as_typed_and_sums_up_the_rest():
     assert frame.feature.tolist() == names
     assert frame["rank"].dropna().tolist() == [1, 2]
     assert report.to_frame("polars").shape == (100, 6)
+
+
+def test_with_no_eligible_column_the_warning_does_not_blame_chance():
+    with pytest.warns(UserWarning, match="found nothing: every column is constant"):
+        fewer.MRMR(1).fit(np.ones((4, 2)), [0, 0, 1, 1])

@@ -137,7 +137,11 @@ class Selector(SelectorMixin, TableEstimator):
     def _warn_if_short(self, kept: int, wanted: int | None, hint: str = "") -> None:
         """Warn if fewer were kept than ``wanted``, or none at all with "auto" (None)."""
         name = type(self).__name__
-        if kept == 0:
+        if kept == 0 and {"constant", "identifier", "excluded"}.issuperset(self._reasons):
+            _checks.warn(
+                f"{name} found nothing: every column is constant, an identifier or excluded."
+            )
+        elif kept == 0:
             _checks.warn(
                 f"{name} found nothing: no eligible column beats chance, so none is kept. {hint}"
                 "In a Pipeline, min_features_to_select=1 keeps the best one regardless."
