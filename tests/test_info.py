@@ -70,3 +70,13 @@ def test_pairwise_equals_each_pair(measure, container):
     X = discrete(300, [1, 2, 3, 50, 4, 9, 2, 2, 5, 280])[0]
     each = [[measure(a, b) for b in X.T] for a in X.T]
     np.testing.assert_allclose(info.pairwise(container(X), measure), each, atol=1e-12)
+
+
+def test_huge_codes_and_close_times_are_taken_as_they_are():
+    assert info.entropy([0, 1, 2**60, 2**60 + 1]) == 2
+    assert info.entropy(np.arange(4).astype("M8[ms]")) == 2
+
+
+def test_what_is_not_a_column_is_refused():
+    with pytest.raises(ValueError, match="x should be a 1d array"):
+        info.entropy(3)

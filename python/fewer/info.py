@@ -188,7 +188,9 @@ def _n_bins(n_bins: Any) -> int | None:
 
 def _measure(measure: str, n_bins: Any, sample_weight: Any, **variables: Any) -> float:
     """Lay the variables side by side in one table, and measure their lists of columns."""
-    parts = {name: _read_variable(name, values) for name, values in variables.items()}
+    parts = {
+        name: _read_variable(name, values, n_bins is None) for name, values in variables.items()
+    }
     lengths = {name: part.n_rows for name, part in parts.items()}
     if len(set(lengths.values())) > 1 or not lengths["x"]:
         raise ValueError(f"The variables must be equally long and not empty; got {lengths}.")
@@ -203,12 +205,13 @@ def _measure(measure: str, n_bins: Any, sample_weight: Any, **variables: Any) ->
     return _core.information(data, measure, columns, _n_bins(n_bins), Job())
 
 
-def _read_variable(name: str, values: Any) -> Table:
+def _read_variable(name: str, values: Any, as_labels: bool) -> Table:
     if sparse.issparse(values):
         raise TypeError(f"{name} is sparse; pass its columns as arrays, or use pairwise.")
-    if len(values.shape if hasattr(values, "shape") else np.shape(values[:1])) == 2:
+    shape = np.shape(values[:1] if isinstance(values, list | tuple) else values)
+    if len(shape) == 2:
         return read_table(values)
-    column = read_vector(name, values)
+    column = read_vector(name, values, as_labels=as_labels)
     categorical = [] if column.levels is None else [0]
     block = column.values[:, np.newaxis]
     return Table(len(block), 1, blocks=[block], categorical=categorical)

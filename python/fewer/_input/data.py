@@ -71,7 +71,9 @@ def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
     return np.ascontiguousarray(weights)
 
 
-def read_vector(name: str, values: Any, origin: Any = None) -> columns.Column:
+def read_vector(
+    name: str, values: Any, origin: Any = None, as_labels: bool = False
+) -> columns.Column:
     """Read one column that came as a list, array, series or one-column table."""
     if sparse.issparse(values):
         raise TypeError(f"{name} must be a dense column; got a sparse matrix.")
@@ -82,13 +84,13 @@ def read_vector(name: str, values: Any, origin: Any = None) -> columns.Column:
     series = nw.from_native(values, series_only=True, pass_through=True)
     try:
         if isinstance(series, nw.Series):
-            return columns.from_series(series, origin=origin)
+            return columns.from_series(series, as_labels, origin)
         array = as_array(values)
         if array.ndim == 2 and array.shape[1] == 1:
             array = array[:, 0]
         if array.ndim != 1:
             raise ValueError(f"should be a 1d array, got an array of shape {array.shape} instead")
-        return columns.from_array(array, origin=origin)
+        return columns.from_array(array, as_labels, origin)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} {error}.") from error
 
