@@ -188,3 +188,17 @@ def test_scikit_learns_estimator_checks_pass(selector):
     name = type(selector).__name__
     estimator_checks.check_dataframe_column_names_consistency(name, selector)
     estimator_checks.check_transformer_get_feature_names_out_pandas(name, selector)
+
+
+@pytest.mark.parametrize("kind", [fewer.SFS, fewer.RFE, fewer.Embedded])
+def test_a_target_that_does_not_vary_is_refused_around_an_estimator(kind):
+    X, y = signal(n_classes=2)
+    with pytest.raises(ValueError, match="y is constant"):
+        kind(Ridge()).fit(X, 0.0 * y)
+    with pytest.raises(ValueError, match="only one class"):
+        kind(LogisticRegression()).fit(X, y, sample_weight=y)
+
+
+def test_several_scorers_are_refused():
+    with pytest.raises(TypeError, match="scoring must return one number"):
+        fewer.SFS(Ridge(), scoring=["r2"]).fit(*signal())

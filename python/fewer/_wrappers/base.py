@@ -24,7 +24,7 @@ class Wrapper(Selector):
 
     __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
 
-    def _read_for_estimator(self, X: Any, y: Any) -> tuple[Data, Any]:
+    def _read_for_estimator(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Data, Any]:
         """The data, with the task that the estimator implies, and ``y`` as it should get it."""
         estimator = self.estimator
         if isinstance(estimator, type) or not hasattr(estimator, "fit"):
@@ -44,18 +44,16 @@ class Wrapper(Selector):
             # Ties go to the first class, so the codes must follow scikit-learn's order.
             check_classification_targets(labels)
             data.codes = np.unique(labels, return_inverse=True)[1].astype(np.uint32)
-        refuse_one_class(data)
+        refuse_one_value(data, read_weights(params.get("sample_weight"), len(labels)))
         return data, labels
 
     def _read_for_model(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Data, Any]:
         """As ``_read_for_estimator``, where None stands for a default model of either task."""
         if self.estimator is not None:
-            return self._read_for_estimator(X, y)
+            return self._read_for_estimator(X, y, params)
         refuse_params(params)
         data = self._read(X, y, params.get("sample_weight"))
-        refuse_one_class(data)
-        if data.numbers is not None and np.ptp(data.numbers) == 0:
-            raise ValueError("y is constant; selection needs it to vary.")
+        refuse_one_value(data, data.weights)
         return data, data.numbers if data.codes is None else data.codes
 
     def _trial(self, estimator: Any, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Trial:
@@ -127,9 +125,13 @@ def _from_fit_to(method: str) -> MethodMapping:
     return MethodMapping().add(caller="fit", callee=method)
 
 
-def refuse_one_class(data: Data) -> None:
-    if data.n_classes == 1:
-        raise ValueError("y has only one class; selection needs at least 2.")
+def refuse_one_value(data: Data, weights: Any) -> None:
+    """Fail unless the target varies over the rows that count."""
+    target: Any = data.numbers if data.codes is None else data.codes
+    counted = target if weights is None else target[weights > 0]
+    if counted.min() == counted.max():
+        problem = "is constant" if data.codes is None else "has only one class"
+        raise ValueError(f"y {problem}; selection needs it to vary.")
 
 
 def refuse_params(params: dict[str, Any]) -> None:

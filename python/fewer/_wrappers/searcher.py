@@ -56,7 +56,7 @@ class Searcher(Wrapper):
             limits = self._limits(data.table)
             found, error = self._by_measure(data, plan, limits)
         else:
-            data, y = self._read_for_estimator(X, y)
+            data, y = self._read_for_estimator(X, y, params)
             limits = self._limits(data.table)
             found, error = self._by_estimator(
                 data, (as_container(X), y, groups, params), plan, limits

@@ -58,7 +58,7 @@ class Trial:
                     raise
                 params = {name: value for name, value in params.items() if name != "sample_weight"}
                 score = self.scorer(fitted, *data, **params)
-        if not isinstance(score, int | float | np.number) and np.shape(score) != ():
+        if not hasattr(score, "__float__") or getattr(score, "shape", ()) != ():
             raise TypeError(f"scoring must return one number; got {score!r}.")
         return float(score)
 
