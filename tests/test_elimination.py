@@ -202,3 +202,21 @@ def test_a_target_that_does_not_vary_is_refused_around_an_estimator(kind):
 def test_several_scorers_are_refused():
     with pytest.raises(TypeError, match="scoring must return one number"):
         fewer.SFS(Ridge(), scoring=["r2"]).fit(*signal())
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(1, 1e12), (1e-12, 0), (1e60, 0)])
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("kind", [fewer.RFE, fewer.Embedded])
+def test_the_default_models_do_not_depend_on_units(kind, task, factor, offset):
+    X = np.random.default_rng(0).normal(size=(100, 6))
+    y = X[:, 2] + X[:, 3]
+    y = y > 0 if task == "classification" else y * factor + offset
+    selector = kind(n_features_to_select=2, task=task).fit(X * factor + offset, y)
+    assert sorted(selector.selected_) == [2, 3]
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+def test_the_default_elimination_takes_a_single_positive():
+    X = np.random.default_rng(0).normal(size=(200, 5))
+    X[7, 3] = 20
+    assert fewer.RFE().fit(X, np.arange(200) == 7).selected_.tolist() == [3]

@@ -21,7 +21,7 @@ from fewer._input import Data, as_container
 from fewer._input.read import is_frame
 from fewer._input.table import Array
 from fewer._wrappers.base import Wrapper, refuse_infinities
-from fewer._wrappers.encode import Encoded, encode
+from fewer._wrappers.encode import Encoded, encode, in_own_units
 from fewer._wrappers.importances import Getter
 from fewer._wrappers.trial import Trial
 
@@ -135,6 +135,9 @@ class Embedded(Wrapper):
         trial = self._trial(self._model(data, rounds), encoded.X, y, groups, params)
         inner = encoded.of(columns)
         trial.X = trial.columns(inner) if exclude else trial.X
+        if is_default:
+            trial.X = in_own_units(trial.X).astype(np.float32)
+            trial.y = y if data.n_classes else in_own_units(y[:, np.newaxis]).ravel()
         owners = np.searchsorted(columns, encoded.owners[inner])
         weigh = delayed(_weigh)
         with self._job() as job:

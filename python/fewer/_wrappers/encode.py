@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, maxabs_scale
 
 from fewer._input import Table
 from fewer._input.table import Array
@@ -61,3 +61,20 @@ def encode(table: Table, exclude: list[int]) -> Encoded:
         owners.append(np.full(parts[-1].shape[1], column))
     order = np.argsort(np.concatenate(owners), kind="stable")
     return Encoded(np.hstack(parts, dtype=np.float64)[:, order], np.concatenate(owners)[order])
+
+
+def in_own_units(X: Any) -> Any:
+    """Columns around 0 with a spread near 1, whatever their outliers.
+
+    Trees round values to float32, and take gaps below 1e-7 or a tiny variance of y for nothing.
+    """
+    if sparse.issparse(X):
+        return maxabs_scale(X)
+    sample = X[:: len(X) // 256 + 1].astype(np.float64)
+    with np.errstate(over="ignore"):
+        centre = np.quantile(sample, 0.5, axis=0, method="lower")
+        spread = np.quantile(np.abs(sample - centre), 0.75, axis=0, method="lower")
+        X = X - centre
+        spread[spread == 0] = np.abs(X[:, spread == 0]).max(axis=0)
+        X /= np.where(spread > 0, spread, 1)
+    return X.clip(-1e30, 1e30, out=X)

@@ -157,6 +157,9 @@ class RFE(Wrapper):
         folds = []
         if rfe.size is None:
             folds = make_folds(self.cv, X, y, groups, classifier=data.codes is not None)
+        if self.estimator is None and data.n_classes:
+            # The fold that holds out the only member of a class may leave nothing to tell apart.
+            folds = [fold for fold in folds if np.ptp(y[fold.train])] or folds
         svm = native.choose_engine(self.engine, self._native(data, y, rfe, params))
         self.engine_ = "native" if svm else "sklearn"
         with self._job() as job:
