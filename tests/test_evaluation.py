@@ -176,3 +176,25 @@ def test_plots_take_and_return_axes_and_show_names_as_typed(tmp_path):
     assert [bar.get_width() for bar in ax.patches[:3]] == selector.scores_[
         selector.selected_
     ].tolist()
+
+
+def test_an_undefined_score_is_an_error():
+    with pytest.raises(ValueError, match="score is NaN"):
+        fewer.evaluate(fewer.CMIM(2), LogisticRegression(), *signal(), scoring=lambda *_: np.nan)
+
+
+def test_a_scorer_that_a_dummy_cannot_serve_still_scores_the_selector():
+    def size(model, X, y):
+        return model.coef_.shape[1]
+
+    with pytest.warns(UserWarning, match="cannot take a dummy"):
+        result = fewer.evaluate(fewer.CMIM(2), LogisticRegression(), *signal(), scoring=size)
+    assert result.score == 2
+
+
+def test_a_lazy_table_and_a_lone_selector_get_their_own_errors():
+    X, y = signal()
+    with pytest.raises(TypeError, match="all rows at once"):
+        fewer.evaluate(fewer.CMIM(2), LogisticRegression(), pl.LazyFrame(X), "column_0")
+    with pytest.raises(TypeError, match="use evaluate"):
+        fewer.compare(fewer.CMIM(2), LogisticRegression(), X, y)

@@ -12,9 +12,10 @@ from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
 
-from fewer import _checks, _plot
+from fewer import _checks, _lazy, _plot
 from fewer._docs import documented
 from fewer._folds import Fold, as_rows, make_folds, take_rows
+from fewer._input import as_container
 from fewer._input.read import feature_names, take_columns
 from fewer._input.table import Array
 from fewer._report import text_table
@@ -213,8 +214,10 @@ def compare(
     classifier = is_classifier(estimator)
     task = "classification" if classifier else "regression"
     named = {name: prepared(selector, task) for name, selector in _named(selectors).items()}
-    X, y = as_rows(X), as_rows(y)
-    if y is None or len(y) != X.shape[0]:
+    if _lazy.open_table(X) is not None:
+        raise TypeError("An evaluation needs all rows at once; load the table, or a sample of it.")
+    X, y = as_rows(as_container(X)), as_rows(y)
+    if np.shape(y)[:1] != X.shape[:1]:
         raise ValueError(f"y must have a value for each of the {X.shape[0]} rows of X.")
     if isinstance(scoring, list | tuple | set | dict):
         raise TypeError(f"scoring must be one name or one scorer; got {scoring!r}.")
@@ -225,12 +228,8 @@ def compare(
             name: parallel(delayed(trial.select)(s, f) for f in folds) for name, s in named.items()
         }
         everything = np.ones(X.shape[1], bool)
-        dummy = np.array([trial.score(fold, ~everything) for fold in folds])
-        try:
-            full = np.array(parallel(delayed(trial.score)(fold, everything) for fold in folds))
-        except (TypeError, ValueError) as error:
-            _checks.warn(f"The estimator cannot take all columns, so that score is NaN: {error}")
-            full = np.full(len(folds), np.nan)
+        dummy = trial.baseline(folds, ~everything, Parallel(1), "The scorer cannot take a dummy")
+        full = trial.baseline(folds, everything, parallel, "The estimator cannot take all columns")
     results, names = Comparison(), feature_names(X)
     for name, outcomes in runs.items():
         scores, supports, seconds = map(np.array, zip(*outcomes, strict=True))
@@ -239,7 +238,9 @@ def compare(
 
 
 def _named(selectors: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
-    named = dict(selectors) if isinstance(selectors, Mapping) else {}
+    if not isinstance(selectors, Iterable):
+        raise TypeError(f"selectors must be a list or a dict; for {selectors!r} use evaluate.")
+    named = {str(k): v for k, v in selectors.items()} if isinstance(selectors, Mapping) else {}
     for selector in () if isinstance(selectors, Mapping) else selectors:
         name = " ".join(repr(selector).split())
         named[f"{name} ({len(named) + 1})" if name in named else name] = selector
@@ -262,6 +263,14 @@ class _Trial:
         seconds = time.perf_counter() - start
         return self.score(fold, support), support, seconds
 
+    def baseline(self, folds: list[Fold], support: Array, parallel: Any, excuse: str) -> Array:
+        """Scores for comparison, whose failure should not cost the selectors theirs."""
+        try:
+            return np.array(parallel(delayed(self.score)(fold, support) for fold in folds))
+        except (AttributeError, TypeError, ValueError) as error:
+            _checks.warn(f"{excuse}, so that score is NaN: {error}")
+            return np.full(len(folds), np.nan)
+
     def score(self, fold: Fold, support: Array) -> float:
         if support.any():
             model, X = clone(self.estimator), take_columns(self.X, np.flatnonzero(support))
@@ -269,4 +278,9 @@ class _Trial:
             model = DummyClassifier() if is_classifier(self.estimator) else DummyRegressor()
             X = np.zeros((len(self.y), 1))
         model.fit(take_rows(X, fold.train), take_rows(self.y, fold.train))
-        return float(self.scorer(model, take_rows(X, fold.test), take_rows(self.y, fold.test)))
+        score = float(self.scorer(model, take_rows(X, fold.test), take_rows(self.y, fold.test)))
+        if np.isnan(score) and support.any():
+            raise ValueError(
+                "A fold's score is NaN; use a scorer and folds on which it is defined."
+            )
+        return score
