@@ -52,7 +52,7 @@ def is_huge(values: Array) -> Array:
     return np.abs(values.astype(np.float64)) >= EXACT // 2
 
 
-def looks_huge(values: Array) -> Array:
+def looks_huge(values: Array) -> Any:
     """Whether each column has a huge integer in one of a few rows."""
     return is_huge(values[:: len(values) // 8 + 1]).any(axis=0)
 
