@@ -261,3 +261,13 @@ def test_a_gap_or_infinity_is_named_unless_excluded(value, word):
     with pytest.raises(ValueError, match=f"'c' contains {word}"):
         fewer.SFS(Ridge(), exclude=["name"]).fit(frame, y)
     assert fewer.SFS(Ridge(), exclude=["name", "c"]).fit(frame, y).engine_ == "native"
+
+
+@pytest.mark.parametrize("factor", [1e-170, 1e170])
+@pytest.mark.parametrize("selector", [fewer.SFS(LinearRegression()), fewer.RFE(task="regression")])
+def test_numbers_whose_squares_are_out_of_range_are_refused(selector, factor):
+    X = np.random.default_rng(0).normal(size=(50, 3))
+    with pytest.raises(ValueError, match="Column 0 .* rescale it"):
+        selector.fit(X * factor, X[:, 1])
+    with pytest.raises(ValueError, match="the target .* rescale it"):
+        selector.fit(X, X[:, 1] * factor)

@@ -1,6 +1,7 @@
 //! Allocations that fail with an error instead of aborting the process.
 //!
 //! Anything that grows with rows times columns, or with the square of either, comes from here.
+//! What is allocated in many small pieces asks for [`room`] first.
 
 use std::ops::{Deref, DerefMut};
 
@@ -12,8 +13,24 @@ use crate::{Error, Result};
 /// Up to this size the allocator reuses its memory, which costs less than fresh pages.
 const REUSED: usize = 16 << 20;
 
+/// Less than this is not worth asking the system about.
+const SIZEABLE: usize = 32 << 20;
+
+/// Fails unless the system would grant as many values as the product of `counts`.
+///
+/// The allocator is not asked, since it may promise more than the machine has.
+pub(crate) fn room<T>(counts: &[usize]) -> Result<()> {
+    let bytes = counts.iter().fold(size_of::<T>(), |bytes, &count| bytes.saturating_mul(count));
+    if bytes < SIZEABLE || MmapMut::map_anon(bytes).is_ok() {
+        Ok(())
+    } else {
+        Err(Error::Memory { bytes })
+    }
+}
+
 /// A vector of `len` zeros.
 pub(crate) fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    room::<T>(&[len])?;
     bytemuck::try_zeroed_vec(len).map_err(|()| refused::<T>(len))
 }
 

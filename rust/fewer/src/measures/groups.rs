@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::binning::Bins;
-use crate::memory::zeros;
+use crate::memory::{room, zeros};
 use crate::{Context, Dataset, Result};
 
 /// A group number, below `count`, for each row that counts.
@@ -27,6 +27,7 @@ impl Groups {
         context: &Context,
     ) -> Result<Vec<Self>> {
         let rows = data.rows();
+        room::<u32>(&[rows.len(), columns.len()])?;
         data.map_columns(
             columns,
             3,

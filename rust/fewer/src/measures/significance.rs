@@ -9,6 +9,8 @@ use crate::{Context, Result};
 
 /// Rows of a level up to which its terms are remembered.
 const REMEMBERED: usize = 1024;
+/// About how many cells [`map_tables`] holds.
+const CELLS_AT_ONCE: usize = 1 << 21;
 
 /// The upper tail of the chi-squared distribution.
 pub(crate) fn chi_squared_tail(statistic: f64, freedom: f64) -> f64 {
@@ -55,11 +57,18 @@ pub(crate) fn map_tables<S, R: Send>(
     run: impl Fn(&mut S, &Cells) -> R + Sync,
 ) -> Result<Vec<R>> {
     let mut results = Vec::with_capacity(columns.len());
-    for columns in columns.chunks(8192) {
-        let tables = counts.tables(columns, By::Class, context)?;
-        results.extend(
-            context.map_each(400, &tables, &scratch, |scratch, table| Ok(run(scratch, table)))?,
-        );
+    let mut at_once = 256;
+    while results.len() < columns.len() {
+        let rest = &columns[results.len()..];
+        let tables = counts.tables(&rest[..at_once.min(rest.len())], By::Class, context)?;
+        let each = 1 + tables.iter().map(|table| table.0.len()).sum::<usize>() / tables.len();
+        at_once = (CELLS_AT_ONCE / each).clamp(16, 8192);
+        results.extend(context.map_each(
+            400 + 10 * each,
+            &tables,
+            &scratch,
+            |scratch, table| Ok(run(scratch, table)),
+        )?);
     }
     Ok(results)
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::{Batch, Kind, Objective};
 use crate::error::ensure;
 use crate::kernels::{level, vector};
-use crate::memory::zeros;
+use crate::memory::{room, zeros};
 use crate::table::ColumnMajor;
 use crate::{Context, Dataset, Error, Result, Target};
 
@@ -90,6 +90,7 @@ impl Gaussians {
         }
         let roots: Vec<f64> = shares.iter().map(|share| share.sqrt()).collect();
         let mut matrix = ColumnMajor::new(data.table(), &rows, true, context)?;
+        room::<[f64; 4]>(&[matrix.n_columns(), n_classes])?;
         let (mut means, mut variances) = (Vec::new(), Vec::new());
         for column in 0..matrix.n_columns() {
             context.check()?;
@@ -251,6 +252,9 @@ impl Objective for Gaussians {
             "a covariance matrix of {size} columns is beyond the limit of {MOST_COLUMNS}; \
              give the number of columns to select, and search forward"
         );
+        let gaps: usize = self.terms.iter().map(|term| term.gaps.len()).sum();
+        let lacking = parent.iter().filter(|&&column| self.rows[column].is_none()).count();
+        room::<f64>(&[size * (self.terms.len() * size / 2 + gaps) + lacking * self.means.len()])?;
         let narrow = self.n_columns() <= MOST_COLUMNS;
         for column in parent.iter().copied().chain(batch.joining_together().filter(|_| narrow)) {
             self.fetch_row(column, context)?;

@@ -7,6 +7,7 @@ use crate::error::ensure;
 use crate::kernels::{level, vector};
 use crate::measures::information::{Association, Information, ratio};
 use crate::measures::numeric::Summary;
+use crate::memory::room;
 use crate::tally::{By, Centre, Source};
 use crate::{Context, Error, Reason, Result};
 
@@ -212,6 +213,8 @@ impl Objective for Merit<'_> {
                 _ => whole.extend(places),
             }
         }
+        let lacking = whole.iter().filter(|&&place| self.rows[place].is_none()).count();
+        room::<f64>(&[lacking.min(self.pool.len()), self.pool.len()])?;
         for (i, &place) in whole.iter().enumerate() {
             if self.rows[place].is_none() && parent.is_empty() {
                 self.promising = whole[i..].iter().copied().take(PIVOTS_PER_PASS).collect();

@@ -8,7 +8,9 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use super::driver::Change;
 use super::records::Node;
 use super::{Driver, Halt, Search};
+use crate::Result;
 use crate::error::ensure;
+use crate::memory::room;
 
 /// After this many generations without a better subset, the population has converged.
 const CONVERGED: usize = 8;
@@ -42,23 +44,27 @@ impl Search for Genetic {
             (0.0..=1.0).contains(&mutation),
             "the mutation rate must be from 0 to 1; got {mutation}"
         );
-        let founders = (0..count).map(|_| driver.random_start()).collect();
+        // A generation is held as parents, as children, and as the children's columns.
+        room::<usize>(&[3, count, driver.space.floor])?;
+        let founder = |_| driver.ledger.check().map(|()| driver.random_start());
+        let founders = (0..count).map(founder).collect::<Result<_>>()?;
         let mut population = self.select(driver, Vec::new(), founders)?;
         let mut stale = 0;
         for _ in 0..generations {
             let Some(best) = population.first().cloned() else { break };
             let restart = stale >= CONVERGED;
             let breed = |_| {
+                driver.ledger.check()?;
                 if restart {
                     let stranger = driver.random_start();
-                    return self.child(driver, &best.units, &stranger);
+                    return Ok(self.child(driver, &best.units, &stranger));
                 }
                 // The population is ranked, so the lower of two places wins a tournament.
                 let mut place = || driver.rng.random_range(0..population.len());
                 let (a, b) = (place().min(place()), place().min(place()));
-                self.child(driver, &population[a].units, &population[b].units)
+                Ok(self.child(driver, &population[a].units, &population[b].units))
             };
-            let children = (0..count).map(breed).collect();
+            let children = (0..count).map(breed).collect::<Result<_>>()?;
             population.truncate(if restart { 1 } else { count });
             population = self.select(driver, population, children)?;
             let improved = driver.records.fitness(&population[0]) > driver.records.fitness(&best);

@@ -94,6 +94,11 @@ impl<'a> Ledger<'a> {
         }
     }
 
+    /// Fails if the job is cancelled.
+    pub fn check(&self) -> Result<(), Error> {
+        self.context.check()
+    }
+
     pub fn key(&self, columns: &[usize]) -> u128 {
         columns.iter().fold(0, |key, &column| key ^ self.column_keys[column])
     }

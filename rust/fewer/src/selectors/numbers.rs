@@ -57,8 +57,10 @@ impl Numbers {
         score: impl Fn(&Summary) -> (f64, f64) + Sync,
         context: &'l Context,
     ) -> Result<(Ledger<'l>, Vec<f64>)> {
+        // Some scores visit every pair of classes.
+        let classes = self.summaries.iter().map(|summary| summary.classes.len()).max().unwrap_or(0);
         let scored = context.map_each(
-            400,
+            400 + classes * classes,
             &self.summaries,
             || (),
             |(), summary| {

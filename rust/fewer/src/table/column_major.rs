@@ -14,6 +14,8 @@ const PANEL: usize = 16;
 const ROWS: usize = 128;
 /// Sums of squares of numbers up to this size stay finite.
 const LARGEST: f64 = 1e140;
+/// And from this size on they do not vanish.
+const SMALLEST: f64 = 1e-140;
 
 pub(crate) struct ColumnMajor {
     values: Buffer<f64>,
@@ -112,11 +114,14 @@ fn read(table: &Table, columns: &[usize], rows: &[u32], panel: &mut [f64], tile:
     }
 }
 
-fn diagnose(values: &[f64], categorical: bool) -> Option<&'static str> {
+pub(super) fn diagnose(values: &[f64], categorical: bool) -> Option<&'static str> {
     if categorical {
         Some("is text or a category, but the model needs numbers; exclude or encode it")
     } else if values.iter().fold(true, |all, value| all & (value.abs() <= LARGEST)) {
-        None
+        let mut sizes =
+            values.iter().map(|value| value.abs()).skip_while(|&size| size == 0.0).peekable();
+        let vanishes = sizes.peek().is_some() && sizes.all(|size| size < SMALLEST);
+        vanishes.then_some("holds only numbers below 1e-140, whose squares vanish; rescale it")
     } else if values.iter().any(|value| value.is_nan()) {
         Some("contains NaN, which the model cannot take; exclude it or fill its gaps")
     } else {

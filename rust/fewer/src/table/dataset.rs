@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Table;
-use crate::Result;
+use super::column_major::diagnose;
 use crate::error::ensure;
+use crate::memory::{room, zeros};
+use crate::{Error, Result};
 
 /// What the columns should predict.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,13 +34,16 @@ impl Target {
         Self::Classes { codes: labels.iter().map(code).collect(), count: distinct.len() }
     }
 
-    /// Each row's number or class code, and the number of classes, which is 0 for numbers.
-    pub(crate) fn values(&self) -> (Vec<f64>, usize) {
-        match self {
+    /// For a model: each row's number or class code, and the number of classes, 0 for numbers.
+    pub(crate) fn values(&self) -> Result<(Vec<f64>, usize)> {
+        Ok(match self {
             Self::None => (Vec::new(), 0),
             Self::Classes { codes, count } => (codes.iter().map(|&c| c.into()).collect(), *count),
-            Self::Numbers(numbers) => (numbers.clone(), 0),
-        }
+            Self::Numbers(numbers) => match diagnose(numbers, false) {
+                None => (numbers.clone(), 0),
+                Some(problem) => return Err(Error::Invalid(format!("the target {problem}"))),
+            },
+        })
     }
 }
 
@@ -72,7 +77,9 @@ impl<'a> Dataset<'a> {
             }
         };
         ensure!(labels == n_rows, "the table has {n_rows} rows but the target has {labels}");
-        let mut rows = crate::memory::zeros(n_rows)?;
+        // Every method keeps a few plain vectors as long as the rows, and more for the columns.
+        room::<f64>(&[4 * n_rows + 16 * table.n_columns()])?;
+        let mut rows = zeros(n_rows)?;
         rows.iter_mut().zip(0..).for_each(|(row, position)| *row = position);
         Ok(Self { table, target, weights: None, rows })
     }

@@ -6,6 +6,7 @@ use super::stripes::{self, Stripe, stripes};
 use super::{Labels, Profile};
 use crate::kernels::moments::{Running, accumulate};
 use crate::kernels::{self, LANES};
+use crate::memory::room;
 use crate::table::Tile;
 use crate::{Context, Dataset, Result, Target};
 
@@ -86,9 +87,11 @@ pub(super) fn moments(
         _ => Vec::new(),
     };
     if data.table().as_sparse().is_some() {
+        room::<Moments>(&[columns.len(), labels.count])?;
         return sparse_moments(data, labels, &y, columns, scales, context);
     }
     let stripes = stripes(data, labels, (64 * labels.count).max(1 << 13), context)?;
+    room::<Moments>(&[stripes.len(), columns.len(), labels.count])?;
     let tally = |tile: &mut Tile,
                  stripe: &Stripe,
                  (first, panel): (usize, &[usize]),

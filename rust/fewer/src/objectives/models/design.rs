@@ -48,7 +48,7 @@ impl Design {
     pub fn new(data: &Dataset, folds: &[Fold], centred: bool, context: &Context) -> Result<Self> {
         let n_rows = data.table().n_rows();
         Fold::check(folds, n_rows)?;
-        let (values, n_classes) = data.target().values();
+        let (values, n_classes) = data.target().values()?;
         ensure!(*data.target() != Target::None, "a cross-validated model needs a target");
         let class = |row: u32| if n_classes > 0 { values[row as usize] as usize } else { 0 };
 

@@ -7,6 +7,7 @@ use super::rows::Rows;
 use super::{Importances, Rfe};
 use crate::error::ensure;
 use crate::kernels::{level, vector};
+use crate::memory::room;
 use crate::objectives::{Fold, Output, Scorer, Truth};
 use crate::table::ColumnMajor;
 use crate::{Context, Dataset, Error, Result, Selection, Size, Target};
@@ -101,7 +102,7 @@ impl Fitted {
         test: &[u32],
         context: &Context,
     ) -> Result<Self> {
-        let (target, n_classes) = data.target().values();
+        let (target, n_classes) = data.target().values()?;
         ensure!(
             n_classes <= MOST_CLASSES,
             "{n_classes} classes have too many pairs; is the target numbers?"
@@ -115,6 +116,9 @@ impl Fitted {
         rows.sort_by_key(|&row| class(row));
         let total: f64 = rows.iter().map(|&row| data.weight(row)).sum();
         let shares: Vec<f64> = rows.iter().map(|&row| data.weight(row) / total).collect();
+        // Each machine keeps four numbers for each of its rows, and two for each column.
+        let width = data.table().n_columns();
+        room::<f64>(&[n_classes, 4 * rows.len() + n_classes * (width + 16)])?;
         let mut matrix = ColumnMajor::new(data.table(), &[&rows, test].concat(), true, context)?;
         for column in 0..matrix.n_columns() {
             context.check()?;

@@ -6,7 +6,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 use super::system::Family;
 use crate::Result;
 use crate::kernels::{level, vector};
-use crate::memory::{Buffer, zeros};
+use crate::memory::{Buffer, room, zeros};
 use crate::objectives::models::design::Design;
 use crate::objectives::models::judge::Task;
 
@@ -64,6 +64,7 @@ impl Products {
         wanted.dedup();
 
         let n_folds = design.parts.len();
+        room::<f64>(&[wanted.len(), n_folds, n_columns])?;
         for columns in wanted.chunks((GROUP / n_folds).max(1)) {
             let pairs: Vec<(usize, usize)> = columns
                 .iter()

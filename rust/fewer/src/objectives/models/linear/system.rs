@@ -3,7 +3,7 @@
 use faer::{Mat, MatRef};
 
 use super::products::Products;
-use crate::memory::zeros;
+use crate::memory::{room, zeros};
 use crate::objectives::models::design::Design;
 use crate::{Context, Error, Result};
 
@@ -135,6 +135,8 @@ impl<'a> System<'a> {
             columns.iter().copied().filter(|&j| self.diagonal(j) > 0.0).collect();
         let (n, k, n_outputs) = (part.train.len(), columns.len(), design.n_outputs());
         let scales: Vec<f64> = columns.iter().map(|&j| self.squared_scale(j).sqrt()).collect();
+        // The decomposition makes copies of its own, and cannot fail for want of memory.
+        room::<f64>(&[2 * n * k + 8 * k * k.min(n)])?;
         let (mut rows, mut b) = (zeros::<f64>(n * k)?, Vec::new());
         for ((&column, scale), slots) in columns.iter().zip(&scales).zip(rows.chunks_mut(n)) {
             let mut slots = slots.iter_mut();
