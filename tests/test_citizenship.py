@@ -164,7 +164,7 @@ def test_under_a_memory_cap_oversized_jobs_raise_and_the_interpreter_lives():
             lambda: CMIM(n_bins=200).fit(*dense(20_000, 15_000)),
             lambda: Ranker("f_test").fit(*dense(4000, 100_000, 1000)),
             lambda: MRMR(method="FCQ").fit(*diagonal(100_000, 1000)),
-            lambda: SBE(task="regression").fit(*dense(20, 22_000)),
+            lambda: SBE(task="regression").fit(*dense(20, 11_000)),
             lambda: SFS(measure="consistency").fit(*diagonal(50_000)),
             lambda: SBE(measure="bhattacharyya").fit(*dense(1000, 2000, 200)),
             lambda: SFS(Ridge()).fit(*dense(100_000, 20_000)),
