@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -110,6 +110,7 @@ LONG_JOBS = {
     "consistency": (fewer.SBE(measure="consistency"), 2000, 2000, 2),
     "gaussians": (fewer.SBE(measure="bhattacharyya"), 2000, 1500, 2),
     "ridge": (fewer.SBE(Ridge()), 2000, 1500, 2),
+    "singular": (fewer.SBE(LinearRegression()), 1500, 2000, 2),
     "logistic": (fewer.SBE(LogisticRegression()), 5000, 500, 2),
     "bayes": (fewer.SBE(GaussianNB()), 2000, 2000, 2),
     "neighbours": (fewer.SBE(KNeighborsClassifier()), 30_000, 50, 2),
@@ -172,6 +173,9 @@ def test_under_a_memory_cap_oversized_jobs_raise_and_the_interpreter_lives():
             lambda: SFS(GaussianNB()).fit(*dense(2500, 50_000, 500)),
             lambda: RFE(n_features_to_select=3).fit(*dense(2000, 2000, 1000)),
             lambda: Embedded().fit(*dense(100_000, 20_000)),
+            lambda: LaplacianScore(n_neighbors=50_000).fit(dense(100_000, 4)[0]),
+            lambda: ReliefF(task="classification").fit(*dense(100_000, 4, 10_000)),
+            lambda: PrincipalFeatures().fit(dense(5000, 5000)[0]),
             lambda: Ranker("knn_mutual_info").fit(*diagonal(10_000_000)),
         ]
         small = dense(2000, 200)

@@ -4,7 +4,7 @@ use super::{Grid, Space};
 use crate::kernels::diffs::{MOST_GROUPS, Pair, weigh};
 use crate::kernels::overlap::{Amount, BUNCH};
 use crate::kernels::{self, LANES, Lanes};
-use crate::memory::{Buffer, zeros};
+use crate::memory::{Buffer, room, zeros};
 use crate::{Context, Result};
 
 /// Several sums for each column, each over its own pairs, and always in the same order.
@@ -27,6 +27,12 @@ impl PairSums {
         let band =
             (4096 / space.columns.len().clamp(LANES, MOST_GROUPS * LANES)).max(space.len() / 32);
         (band as u32, space.len().div_ceil(band))
+    }
+
+    /// Fails unless the fewest queries that are visited at once can list this many pairs each.
+    pub fn check_room(pairs: usize, context: &Context) -> Result<()> {
+        // A list that grows takes up to twice its length.
+        room::<Pair>(&[2 * BUNCH * context.threads(), pairs])
     }
 
     /// Makes `n_sums` sums over the pairs that `choose` adds to as many lists for each of `bands`,

@@ -4,6 +4,7 @@ use super::Options;
 use super::points::{better_half, points, unweighted};
 use crate::error::ensure;
 use crate::kernels::diffs::Scale;
+use crate::memory::room;
 use crate::neighbors::{Grid, Nearest, Sampling, Space};
 use crate::table::Stored;
 use crate::tally::Source;
@@ -180,6 +181,8 @@ fn spread(mut values: Vec<(f64, f64)>, total: f64, is_category: bool) -> f64 {
 fn links(space: &Space, k: usize, context: &Context) -> Result<Vec<([u32; 2], f64)>> {
     let grid = Grid::<i32>::new(space, context)?;
     grid.check_cost(space.len(), 0.0)?;
+    // Each link is held once here, and then at both its ends.
+    room::<([u32; 2], f64)>(&[3, space.len(), k])?;
     let link = |nearest: &mut Nearest, links: &mut Vec<_>, query: u32, all: &mut [i32]| {
         all[query as usize] = i32::MAX;
         nearest.search(&grid, (query, k), all, |point| point)?;

@@ -8,6 +8,7 @@ use super::numbers::Numbers;
 use super::points::in_memory;
 use crate::error::ensure;
 use crate::measures::numeric::Summary;
+use crate::memory::room;
 use crate::tally::{Centre, Source};
 use crate::{Context, Dataset, Error, Reason, Result, Selection, Size};
 
@@ -107,6 +108,8 @@ fn loadings(table: &Standardized, options: &Options, context: &Context) -> Resul
     if p == 0 {
         return Ok(Mat::new());
     }
+    // The algebra allocates for itself, and cannot fail for want of memory.
+    room::<f64>(&[6, n.min(p), n.min(p)])?;
     // Rows by rows has the same variances as columns by columns, so the smaller one will do.
     let gram = if p <= n { table.correlations(context)? } else { table.row_products(context)? };
     context.report("decomposing", 0, None)?;
@@ -130,6 +133,7 @@ fn loadings(table: &Standardized, options: &Options, context: &Context) -> Resul
     if p <= n {
         return Ok(leading.to_owned());
     }
+    room::<f64>(&[count, p])?;
     let leading = Mat::from_fn(count, n, |k, i| leading[(k, i)] / variances[k].sqrt());
     let mut loadings = Mat::zeros(count, p);
     for (batch, columns) in table.columns.chunks(BATCH).enumerate() {

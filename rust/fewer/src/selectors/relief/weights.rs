@@ -16,6 +16,8 @@ pub(super) fn nearest(
 ) -> Result<PairSums> {
     let grid = Grid::<i32>::new(space, context)?;
     grid.check_cost(queries.len(), extra)?;
+    let neighbours = k.saturating_mul(labels.classes.len().max(1)).min(space.len());
+    PairSums::check_room(neighbours * labels.n_sums(), context)?;
     let choose = |scratch: &mut (Nearest, Vec<i32>), lists: &mut [_], query, all: &mut [i32]| {
         let (nearest, dealt) = scratch;
         all[query as usize] = i32::MAX;

@@ -136,7 +136,7 @@ impl<'a> System<'a> {
         let (n, k, n_outputs) = (part.train.len(), columns.len(), design.n_outputs());
         let scales: Vec<f64> = columns.iter().map(|&j| self.squared_scale(j).sqrt()).collect();
         // The decomposition makes copies of its own, and cannot fail for want of memory.
-        room::<f64>(&[2 * n * k + 8 * k * k.min(n)])?;
+        room::<f64>(&[3 * n * k + 8 * k * k.min(n)])?;
         let (mut rows, mut b) = (zeros::<f64>(n * k)?, Vec::new());
         for ((&column, scale), slots) in columns.iter().zip(&scales).zip(rows.chunks_mut(n)) {
             let mut slots = slots.iter_mut();
@@ -147,7 +147,8 @@ impl<'a> System<'a> {
             }
             self.right_side(column, &mut b);
         }
-        let (singular, v) = right_singular(MatRef::from_column_major_slice(&rows, n, k))?;
+        let (singular, v) =
+            right_singular(MatRef::from_column_major_slice(&rows, n, k), self.context)?;
         let (cut, alpha) = match self.family {
             Family::LeastSquares { cutoff, .. } => (cutoff * singular.first().unwrap_or(&0.0), 0.0),
             Family::Ridge { alpha, .. } => (0.0, alpha),
@@ -161,7 +162,7 @@ impl<'a> System<'a> {
         if let Family::Discriminant { cutoff, .. } = self.family {
             // The class means, too, lose their small singular values.
             let means = Mat::from_fn(n_outputs, rank, |c, r| part.counts[c].sqrt() * z[(c, r)]);
-            let (singular, v) = right_singular(means.as_ref())?;
+            let (singular, v) = right_singular(means.as_ref(), self.context)?;
             let kept =
                 v.subcols(0, singular.iter().take_while(|&&s| s > cutoff * singular[0]).count());
             z = &z * kept * kept.transpose();
@@ -176,16 +177,14 @@ impl<'a> System<'a> {
 }
 
 /// The singular values, falling, and the right singular vectors.
-fn right_singular(matrix: MatRef<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
+fn right_singular(matrix: MatRef<f64>, context: &Context) -> Result<(Vec<f64>, Mat<f64>)> {
     if matrix.ncols() == 0 {
         return Ok((Vec::new(), Mat::new()));
     }
+    let ((n, k), matrix) = (matrix.shape(), matrix.to_owned());
     // A tall matrix has those of its triangular factor, whose left vectors cost far less.
-    let svd = if matrix.nrows() > matrix.ncols() {
-        matrix.qr().thin_R().thin_svd()
-    } else {
-        matrix.thin_svd()
-    };
+    let decompose = move || if n > k { matrix.qr().thin_R().thin_svd() } else { matrix.thin_svd() };
+    let svd = context.wait_for(n * k * n.min(k) / 4, decompose)?;
     let svd =
         svd.map_err(|_| Error::Invalid("a singular value decomposition did not converge".into()))?;
     Ok((svd.S().column_vector().iter().copied().collect(), svd.V().to_owned()))
