@@ -12,6 +12,10 @@ from fewer._input import columns
 from fewer._input.table import Array, Table
 
 
+#: Up to this many rows, copying a column costs less than the Python objects that would borrow it.
+_SHORT = 500
+
+
 def is_frame(X: Any) -> bool:
     return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
 
@@ -173,7 +177,7 @@ class _Reader:
             if (
                 dtype is not None
                 and stop - start > min(16, len(dtypes) - 1)
-                and _is_one_block(part)
+                and (len(part) <= _SHORT or _is_one_block(part))
             ):
                 self.add_matrix(start, part.to_numpy())
                 continue
@@ -186,6 +190,10 @@ class _Reader:
 
     def add_frame(self, frame: nw.DataFrame[Any]) -> None:
         whole = frame.to_native()
+        if frame.implementation.is_polars() and len(whole) <= _SHORT:
+            kinds = set(whole.dtypes)
+            if len(kinds) == 1 and kinds.pop().is_float():
+                return self.add_matrix(0, whole.to_numpy())
         parts = whole.get_columns() if frame.implementation.is_polars() else whole.columns
         for position, (dtype, part) in enumerate(zip(frame.schema.values(), parts, strict=True)):
             if dtype.is_float():

@@ -9,7 +9,7 @@ use super::{Lanes, Level};
 
 /// Counts below this are looked up within registers.
 const IN_REGISTERS: usize = 32;
-const TABULATED: usize = 8192;
+const TABULATED: usize = 1 << 16;
 
 /// n log2 n for counts that sum to a given total, scaled to fill 60 bits.
 pub(crate) struct NLogN {

@@ -1,8 +1,9 @@
 //! The smallest and largest value of each column of a tile, its gaps, and whether it is whole.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
+use ndarray::{ArrayView2, Axis};
 
-use super::{LANES, Lanes, Level, Rows};
+use super::{LANES, Lanes, Level, Rows, prefetch};
 
 /// What is known so far of a group of columns.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,4 +47,31 @@ fn widen_with<S: Simd>(simd: S, rows: Rows, ranges: &mut [Ranges]) {
         }
         *ranges = Ranges { min: *min, max: *max, gaps: *gaps, fraction: *fraction };
     }
+}
+
+/// The least and greatest of each column of integers, if the rows or the columns are contiguous.
+pub(crate) fn extremes<T: Copy + Ord + Into<f64>>(
+    level: Level,
+    matrix: ArrayView2<T>,
+) -> Option<Vec<(f64, f64)>> {
+    let mut low = matrix.row(0).to_vec();
+    let mut high = low.clone();
+    let ahead = 16 * matrix.strides()[0];
+    dispatch!(level, _ => {
+        if matrix.strides()[0] == 1 {
+            for ((low, high), column) in low.iter_mut().zip(&mut high).zip(matrix.axis_iter(Axis(1))) {
+                (*low, *high) = column.to_slice()?.iter().fold((*low, *high), |(low, high), &value| (low.min(value), high.max(value)));
+            }
+        } else {
+            for row in matrix.axis_iter(Axis(0)) {
+                let row = row.to_slice()?;
+                row.iter().step_by(64 / size_of::<T>()).for_each(|value| prefetch(std::ptr::from_ref(value).wrapping_offset(ahead)));
+                for ((low, high), &value) in low.iter_mut().zip(&mut high).zip(row) {
+                    (*low, *high) = (value.min(*low), value.max(*high));
+                }
+            }
+        }
+        Some(())
+    })?;
+    Some(low.into_iter().zip(high).map(|(low, high)| (low.into(), high.into())).collect())
 }

@@ -182,6 +182,8 @@ proptest! {
             let mut tile = vec![0.0; rows.len() * width];
             convert::gather(level, matrix.view(), f64::from, &rows, &mut tile, width);
             prop_assert_eq!(&tile, &expected);
+            let extremes = (0..width).map(|j| (j as f64, 4900.0 + j as f64)).collect();
+            prop_assert_eq!(range::extremes(level, matrix.view()), Some(extremes));
             if fortran {
                 tile.chunks_mut(width).for_each(|row| row[..LANES].fill(0.0));
                 let columns = std::array::from_fn(|j| matrix.column(j).to_slice().unwrap());

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, Ix2, ViewRepr};
+use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, AxisDescription, Ix2, ViewRepr};
 
+use crate::kernels::range::extremes;
 use crate::kernels::{self, LANES, Lanes, convert};
 
 /// `ArrayView2` with its element type spelled out, which makes it covariant in its lifetime.
@@ -82,3 +83,23 @@ macro_rules! dense {
 }
 
 dense!(F64 f64, F32 f32, I64 i64, I32 i32, I16 i16, I8 i8, U64 u64, U32 u32, U16 u16, U8 u8);
+
+impl Dense<'_> {
+    pub(super) fn narrow_extremes(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+    ) -> Option<Vec<(f64, f64)>> {
+        let level = kernels::level();
+        let part = |axis: AxisDescription| {
+            if axis.axis == Axis(0) { rows.clone() } else { columns.clone() }.into()
+        };
+        match self {
+            Self::I8(matrix) => extremes(level, matrix.slice_each_axis(part)),
+            Self::U8(matrix) => extremes(level, matrix.slice_each_axis(part)),
+            Self::I16(matrix) => extremes(level, matrix.slice_each_axis(part)),
+            Self::U16(matrix) => extremes(level, matrix.slice_each_axis(part)),
+            _ => None,
+        }
+    }
+}

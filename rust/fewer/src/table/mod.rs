@@ -7,6 +7,10 @@ mod sparse;
 mod visit;
 
 pub(crate) use column_major::ColumnMajor;
+use std::ops::Range;
+
+use faer::MatRef;
+
 pub use dataset::{Dataset, Target};
 pub use dense::Dense;
 pub(crate) use sparse::Sparse;
@@ -134,16 +138,46 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// The whole table, if it is one contiguous matrix of `f64`.
+    pub(crate) fn as_matrix(&self) -> Option<MatRef<'a, f64>> {
+        let Storage::Dense { blocks, .. } = &self.storage else { return None };
+        let [Dense::F64(matrix)] = blocks[..] else { return None };
+        let (rows, columns) = matrix.dim();
+        let by_rows =
+            matrix.to_slice().map(|values| MatRef::from_row_major_slice(values, rows, columns));
+        by_rows.or_else(|| {
+            Some(MatRef::from_column_major_slice(matrix.reversed_axes().to_slice()?, rows, columns))
+        })
+    }
+
+    /// The block that holds `columns` and their place in it, if they are adjacent in one.
+    fn locate(&self, columns: &[usize]) -> Option<(&Dense<'a>, Range<usize>)> {
+        let Storage::Dense { blocks, block_of, starts } = &self.storage else { return None };
+        let (&first, block) = (columns.first()?, block_of[columns[0]] as usize);
+        let adjacent =
+            columns.iter().zip(first..).fold(true, |all, (&column, next)| all & (column == next));
+        let from = first - starts[block];
+        (adjacent && first + columns.len() <= starts[block + 1])
+            .then(|| (&blocks[block], from..from + columns.len()))
+    }
+
+    /// Each column's least and greatest value in `rows`, which ascend, where the columns are
+    /// narrow integers: many more of those fit a vector than of the `f64` that they are read as.
+    pub(crate) fn narrow_extremes(
+        &self,
+        columns: &[usize],
+        rows: &[u32],
+    ) -> Option<Vec<(f64, f64)>> {
+        let range = *rows.first()? as usize..*rows.last()? as usize + 1;
+        let (block, columns) = self.locate(columns).filter(|_| range.len() == rows.len())?;
+        block.narrow_extremes(range, columns)
+    }
+
     /// The values from the first of `columns` on and the stride of the rows, if the columns are
     /// adjacent in a contiguous row-major matrix of `f64`.
     fn in_place(&self, columns: &[usize]) -> Option<(&'a [f64], usize)> {
-        let Storage::Dense { blocks, block_of, starts } = &self.storage else { return None };
-        let (&first, block) = (columns.first()?, block_of[columns[0]] as usize);
-        let Dense::F64(matrix) = blocks[block] else { return None };
-        let values = matrix.to_slice().filter(|_| first + columns.len() <= starts[block + 1])?;
-        let adjacent =
-            columns.iter().zip(first..).fold(true, |all, (&column, next)| all & (column == next));
-        adjacent.then(|| (&values[first - starts[block]..], matrix.ncols()))
+        let (&Dense::F64(matrix), columns) = self.locate(columns)? else { return None };
+        Some((&matrix.to_slice()?[columns.start..], matrix.ncols()))
     }
 
     /// Writes the value in row `rows[i]` of column `columns[j]` to `tile[i * stride + j]`.

@@ -9,7 +9,7 @@ use crate::kernels::moments::centre;
 use crate::kernels::{self, LANES, Lanes};
 use crate::memory::{Buffer, zeros};
 use crate::table::{Stored, Tile};
-use crate::{Context, Dataset, Result};
+use crate::{Context, Dataset, Result, Table};
 
 /// The rows whose pivots are held at a time, and the rows and columns of one matrix product.
 const STRIPE: usize = 1 << 15;
@@ -21,6 +21,8 @@ pub struct Centre {
     pub(crate) scale: f64,
     pub(crate) origin: f64,
     pub(crate) mean: f64,
+    /// It has no gaps and no offset to speak of, so against a centred pivot it may stay as it is.
+    pub(crate) is_plain: bool,
 }
 
 impl Centre {
@@ -29,9 +31,12 @@ impl Centre {
         if centred.is_nan() { 0.0 } else { centred }
     }
 
+    /// How a group of columns is centred before it meets the pivots.
     fn lanes(group: &[Self]) -> [Lanes<f64>; 3] {
-        let field =
-            |get: fn(&Self) -> f64| std::array::from_fn(|lane| group.get(lane).map_or(0.0, get));
+        let unchanged = Self { scale: 1.0, ..Self::default() };
+        let needed =
+            |lane| group.get(lane).filter(|centre: &&Self| !centre.is_plain).unwrap_or(&unchanged);
+        let field = |get: fn(&Self) -> f64| std::array::from_fn(|lane| get(needed(lane)));
         [field(|centre| centre.scale), field(|centre| centre.origin), field(|centre| centre.mean)]
     }
 }
@@ -68,40 +73,54 @@ pub(super) fn products(
                 .chunks(panel)
                 .zip(centres.chunks(panel))
                 .zip(sums.chunks_mut(panel * width));
-            context.for_each(
-                rows.len() * columns.len(),
-                tasks,
-                Tile::default,
-                |tile, ((panel, centres), sums)| {
-                    let centres: Vec<_> = centres.chunks(LANES).map(Centre::lanes).collect();
-                    for (rows, right) in rows.chunks(TILE.0).zip(right.chunks(TILE.0 * width)) {
-                        let (values, stride) = tile.read(table, panel, rows)?;
-                        centre(kernels::level(), (values, stride), &centres);
-                        let values = values.as_flattened();
-                        let left = MatRef::from_column_major_slice_with_stride(
-                            values,
-                            panel.len(),
-                            rows.len(),
-                            stride * LANES,
-                        );
-                        let right = MatRef::from_row_major_slice(right, rows.len(), width);
-                        let sums = MatMut::from_column_major_slice_mut(sums, width, panel.len());
-                        matmul(
-                            sums,
-                            Accum::Add,
-                            right.transpose(),
-                            left.transpose(),
-                            1.0,
-                            Par::Seq,
-                        );
-                    }
-                    Ok(())
-                },
-            )?;
+            let work = rows.len() * columns.len();
+            context.for_each(work, tasks, Tile::default, |tile, ((panel, centres), sums)| {
+                add_panel(tile, table, (panel, centres), (rows, &right), sums)
+            })?;
         }
     }
     let of_pivot = |(): &mut (), k: usize| Ok(sums[k..].iter().step_by(width).copied().collect());
     context.map(2 * sums.len(), 0..width, || (), of_pivot)
+}
+
+/// Adds the products of adjacent columns with the centred pivots in `right`, over some rows.
+fn add_panel(
+    tile: &mut Tile,
+    table: &Table,
+    (panel, centres): (&[usize], &[Centre]),
+    (rows, right): (&[u32], &[f64]),
+    sums: &mut [f64],
+) -> Result<()> {
+    let width = right.len() / rows.len();
+    let mut add = |left: MatRef<f64>, right: &[f64]| {
+        let right = MatRef::from_column_major_slice(right, width, left.nrows());
+        let sums = MatMut::from_column_major_slice_mut(sums, width, panel.len());
+        matmul(sums, Accum::Add, right, left, 1.0, Par::Seq);
+    };
+    let is_plain = centres.iter().all(|centre| centre.is_plain);
+    let is_range = (rows[rows.len() - 1] - rows[0]) as usize + 1 == rows.len();
+    let whole = table.as_matrix().filter(|_| is_plain && is_range);
+    let centres: Vec<_> = centres.chunks(LANES).map(Centre::lanes).collect();
+    for (rows, right) in rows.chunks(TILE.0).zip(right.chunks(TILE.0 * width)) {
+        if let Some(matrix) = whole {
+            add(matrix.submatrix(rows[0] as usize, panel[0], rows.len(), panel.len()), right);
+            continue;
+        }
+        let (values, stride) = tile.read(table, panel, rows)?;
+        if !is_plain {
+            centre(kernels::level(), (values, stride), &centres);
+        }
+        add(
+            MatRef::from_row_major_slice_with_stride(
+                values.as_flattened(),
+                rows.len(),
+                panel.len(),
+                stride * LANES,
+            ),
+            right,
+        );
+    }
+    Ok(())
 }
 
 /// The pivots' centred values times the rows' weights, row by row.

@@ -92,6 +92,14 @@ pub(super) fn profiles(
                  stripe: &stripes::Stripe,
                  (_, panel): (usize, &[usize]),
                  out: &mut Vec<Profile>| {
+        if let Some(extremes) = data.table().narrow_extremes(panel, &stripe.rows) {
+            out.extend(extremes.into_iter().map(|(min, max)| Profile {
+                min,
+                max,
+                ..Profile::EMPTY
+            }));
+            return Ok(());
+        }
         let mut ranges = vec![Ranges::EMPTY; panel.len().div_ceil(LANES)];
         for rows in stripe.rows.chunks(Tile::height(panel.len())) {
             range::widen(kernels::level(), tile.view(data.table(), panel, rows)?, &mut ranges);

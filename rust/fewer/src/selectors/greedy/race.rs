@@ -120,9 +120,18 @@ impl Race {
 
     /// The candidates whose bound is at least `floor`, with that bound.
     fn within_reach(&self, picks: usize, floor: f64) -> Vec<(f64, usize)> {
-        let hopeful = self.running.iter().filter(|&&column| self.ceilings[column] >= floor);
-        let bounds = hopeful.map(|&column| (self.score(column, picks), column));
-        bounds.filter(|&(bound, _)| bound >= floor).collect()
+        // Whether a bound reaches the floor is hard to predict, so it moves a cursor, not a branch.
+        let (mut rivals, mut count) = (vec![(0.0, 0); 64], 0);
+        for &column in self.running.iter().filter(|&&column| self.ceilings[column] >= floor) {
+            if count == rivals.len() {
+                rivals.resize(4 * count, (0.0, 0));
+            }
+            let bound = self.score(column, picks);
+            rivals[count] = (bound, column);
+            count += usize::from(bound >= floor);
+        }
+        rivals.truncate(count);
+        rivals
     }
 
     /// Adds the terms that `columns` lack, raises `best`, and returns them. A lazy race leaves
@@ -136,6 +145,7 @@ impl Race {
     ) -> Result<Vec<usize>> {
         let (k, floor) = (picks.len(), tied_with(*best));
         let mut by_seen = vec![Vec::new(); k + 1];
+        by_seen[k].reserve(columns.len());
         columns.into_iter().for_each(|column| by_seen[self.terms[column].seen].push(column));
         for (seen, &pick) in picks.iter().enumerate() {
             let due = std::mem::take(&mut by_seen[seen]);

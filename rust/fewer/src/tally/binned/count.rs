@@ -132,6 +132,9 @@ impl Plan<'_> {
         for (lane, &column) in lanes.iter_mut().zip(columns) {
             *lane = Some(self.binned.columns[column]).filter(|&column| self.fits_grid(column));
         }
+        for &column in columns.iter().skip(LANES).take(LANES) {
+            kernels::prefetch(&self.binned.columns[column]);
+        }
         lanes
     }
 
