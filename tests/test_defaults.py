@@ -128,6 +128,12 @@ def test_rare_classes_work(selector):
     assert len(configured(selector, min_features_to_select=1).fit(X, y == 9).selected_) >= 1
 
 
+@pytest.mark.parametrize("selector", [fewer.AutoSelector(), fewer.CFS(), greedy("FCQ")], ids=repr)
+def test_outliers_do_not_carry_skewed_noise_through(selector):
+    tables = np.random.default_rng(0).lognormal(size=(200, 200, 101))
+    assert np.mean([kept(selector, table[:, 1:], table[:, 0]) > 0 for table in tables]) <= 0.12
+
+
 def test_a_number_that_is_unique_in_each_row_is_no_identifier():
     x = np.arange(100)
     assert fewer.MRMR().fit(x[:, None], x < 50).selected_.tolist() == [0]

@@ -11,7 +11,6 @@ from scipy import sparse
 from fewer._input import columns
 from fewer._input.table import Array, Table
 
-
 #: Up to this many rows, copying a column costs less than the Python objects that would borrow it.
 _SHORT = 500
 

@@ -150,7 +150,11 @@ pub(super) fn correlations<'s: 'l, 'l>(
             let r = (test.explained / summary.pooled.squares).sqrt();
             (r, if options.textbook { 0.0 } else { test.pvalue() })
         };
-        let (ledger, pvalues) = numbers.ledger(source, options, score, context)?;
+        let (mut ledger, pvalues) = numbers.ledger(source, options, score, context)?;
+        if !options.textbook {
+            Evidence::gather(source, options, Binning::Quantile, Testing::Beside, context)?
+                .confirm(&mut ledger, options);
+        }
         let correlation = Correlation::Numbers { source, summaries: numbers.summaries };
         return Ok((correlation, ledger, (!options.textbook).then_some(pvalues)));
     }

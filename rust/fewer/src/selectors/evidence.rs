@@ -108,6 +108,16 @@ impl<'a> Evidence<'a> {
         ledger
     }
 
+    /// Sets aside the columns that show no sign of dependence on bins. A few outliers can carry a
+    /// column through the F test, but not through this one.
+    pub fn confirm(&self, ledger: &mut Ledger, options: &Options) {
+        if let Some(tests) = self.tests.as_ref().filter(|_| !options.textbook) {
+            ledger.gate(
+                &tests.pvalues.iter().map(|&pvalue| pvalue <= options.alpha).collect::<Vec<_>>(),
+            );
+        }
+    }
+
     pub fn pvalues(&self) -> Option<Vec<f64>> {
         self.tests.as_ref().map(|tests| tests.pvalues.clone())
     }

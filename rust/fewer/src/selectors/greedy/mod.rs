@@ -62,6 +62,7 @@ pub fn greedy(
     let f_test = |summary: &Summary| (summary.f_test().statistic(), summary.f_test().pvalue());
     let (mut ledger, pvalues) = numbers.ledger(source, options, f_test, context)?;
     let evidence = is_auto.then(gather).transpose()?;
+    evidence.iter().for_each(|evidence| evidence.confirm(&mut ledger, options));
     Search {
         race: Race::new(criterion, false, ledger.scores()),
         tables: evidence.as_ref().map(|evidence| Tables::new(criterion, evidence, context)),
