@@ -51,6 +51,8 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self)
         X = as_container(X)
         names = column_names(X)
+        if names is not None and names == self._column_names:
+            return X
         # scikit-learn compares only names that are strings, and refuses a mix of types.
         is_mixed = len({isinstance(name, str) for name in names or ()}) > 1
         if not (is_mixed and self._column_names):
