@@ -31,11 +31,18 @@ def weka_seconds(X, y):
         file = Path(folder, "data.arff")
         np.savetxt(file, np.c_[X, y], "%.9g", ",", header="\n".join(lines), comments="")
 
-        def java(*arguments):
-            command = ["java", "-Xmx4g", "-cp", WEKA, *arguments, file]
-            return seconds(partial(subprocess.run, command, check=True, capture_output=True))
+        def java(arguments, sign):
+            """Weka exits with 0 whatever happens, so its output must show ``sign``."""
 
-        return java("weka.attributeSelection.CfsSubsetEval", "-i") - java("weka.core.Instances")
+            def call():
+                command = ["java", "-Xmx4g", "-cp", WEKA, *arguments.split(), file]
+                assert sign in subprocess.check_output(command, text=True)
+
+            return seconds(call)
+
+        cfs = "weka.attributeSelection.CfsSubsetEval -s weka.attributeSelection.BestFirst -i"
+        read = "weka.classifiers.rules.ZeroR -no-cv -t"
+        return java(cfs, "Selected attributes") - java(read, "ZeroR predicts")
 
 
 def cfs():
@@ -70,7 +77,7 @@ def tree():
         "fewer, 2 jobs": fewer.SFS(model, n_features_to_select=10, n_jobs=2),
         "fewer, 2 jobs, race": fewer.SFS(model, n_features_to_select=10, n_jobs=2, race=True),
     }
-    times = {name: seconds(partial(one.fit, *train)) for name, one in selectors.items()}
+    times = {name: seconds(partial(one.fit, *train), 3, 10) for name, one in selectors.items()}
     peer, picks = min(list(times.values())[:2]), selectors["scikit-learn"].transform(X)
     header("SFS, depth-4 tree", "Time, s", "Ratio", "scikit-learn's picks", "Held-out accuracy")
     for name, selector in selectors.items():

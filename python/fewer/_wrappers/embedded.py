@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
@@ -11,7 +12,7 @@ from scipy.stats import false_discovery_control
 from sklearn import clone
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.utils import check_random_state
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 
 from fewer import _checks
 from fewer._base import Selection
@@ -22,6 +23,7 @@ from fewer._input.read import is_frame
 from fewer._input.table import Array
 from fewer._wrappers.base import Wrapper, refuse_infinities
 from fewer._wrappers.encode import Encoded, encode, in_own_units
+from fewer._wrappers.fits import streaming
 from fewer._wrappers.importances import Getter
 from fewer._wrappers.trial import Trial
 
@@ -42,7 +44,7 @@ class Embedded(Wrapper):
         gaps are filled.
     n_features_to_select : int, float or "auto", default="auto"
         A count or a fraction of the columns. "auto" keeps those that beat shuffled copies of the
-        columns, which may be none. It fits the model ``1 / alpha`` times.
+        columns, which may be none. It fits the model ``1 / alpha`` times, at most 200.
     {importance_getter}
     {min_features_to_select}
     {alpha}
@@ -119,66 +121,68 @@ class Embedded(Wrapper):
         """
         data, y = self._read_for_model(X, y, params)
         (include, exclude), (size, floor) = self._forced(data.table), self._size(data.table, [])
-        alpha = _checks.number("alpha", self.alpha, 1 / _MOST_ROUNDS, 1)
+        alpha = _checks.number("alpha", self.alpha, 1e-12, 1)
         if size is not None and size < len(include):
             raise ValueError(
                 f"include holds {len(include)} columns, more than the {size} to select."
             )
-        columns = np.setdiff1d(np.arange(data.table.n_columns), exclude)
-        if not len(columns):
+        if len(exclude) == data.table.n_columns:
             raise ValueError("Every column is excluded; nothing is left to select from.")
         refuse_infinities(data.table, exclude)
         is_default = self.estimator is None
         encoded = encode(data.table, exclude) if is_default else Encoded.unchanged(as_container(X))
-        rounds = 1 if size is not None else math.ceil(1 / alpha)
-        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=rounds).tolist()
+        rounds = 0 if size is not None else min(math.ceil(1 / alpha), _MOST_ROUNDS)
         trial = self._trial(self._model(data, rounds), encoded.X, y, groups, params)
-        inner = encoded.of(columns)
-        trial.X = trial.columns(inner) if exclude else trial.X
-        if is_default:
-            trial.X = in_own_units(trial.X).astype(np.float32)
-            trial.y = y if data.n_classes else in_own_units(y[:, np.newaxis]).ravel()
-        owners = np.searchsorted(columns, encoded.owners[inner])
-        weigh = delayed(_weigh)
-        with self._job() as job:
-            found = []
-            for importances in Parallel(self.n_jobs if rounds > 1 else 1, return_as="generator")(
-                weigh(
-                    trial, owners, Getter(self.importance_getter, 1, seed), size is None, is_default
-                )
-                for seed in seeds
-            ):
-                found.append(importances)
-                job.update("fitting", len(found), rounds)
-        own, shuffled = np.hsplit(np.array(found), [len(columns)])
-        scores, pvalues = np.zeros(data.table.n_columns), np.ones(data.table.n_columns)
-        scores[columns] = own.mean(axis=0)
-        candidates = np.setdiff1d(columns, include)
+        scores, chance = self._importances(trial, encoded, exclude, rounds)
+
+        candidates = np.setdiff1d(np.arange(len(scores)), include + exclude)
         candidates = candidates[np.argsort(-scores[candidates], kind="stable")]
+        pvalues = None
         if size is None:
-            chance = np.sort(shuffled, axis=None)
-            beaten = np.searchsorted(chance, scores[columns])
-            pvalues[columns] = (len(chance) - beaten + 1) / (len(chance) + 1)
-            passed = (
-                false_discovery_control(pvalues[candidates]) <= alpha if len(candidates) else []
-            )
-            count = max(np.count_nonzero(passed), floor - len(include))
-        else:
-            count = size - len(include)
-        picks = candidates[:count].tolist()
-        self._store(_selection(include, picks, exclude, scores, None if size else pvalues), data)
+            pvalues = 1 - np.searchsorted(np.sort(chance), scores) / (len(chance) + 1)
+            passed = np.count_nonzero(false_discovery_control(pvalues[candidates]) <= alpha)
+        count = max(int(passed), floor - len(include)) if size is None else size - len(include)
+        self._store(
+            _selection(include, candidates[:count].tolist(), exclude, scores, pvalues), data
+        )
         self._warn_if_short(len(self.selected_), size)
         return self
+
+    def _importances(
+        self, trial: Trial, encoded: Encoded, exclude: list[int], rounds: int
+    ) -> tuple[Array, Array]:
+        """Each column's importance, and all those of the shuffled copies in so many ``rounds``."""
+        scores = np.zeros(self.n_features_in_)
+        columns = np.setdiff1d(np.arange(len(scores)), exclude)
+        inner = encoded.of(columns)
+        trial = replace(trial, X=trial.columns(inner)) if exclude else trial
+        if self.estimator is None:
+            trial.X = in_own_units(trial.X).astype(np.float32)
+            if isinstance(trial.estimator, ExtraTreesRegressor):
+                trial.y = in_own_units(trial.y[:, np.newaxis]).ravel()
+        owners = np.searchsorted(columns, encoded.owners[inner])
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=rounds or 1)
+        getters = [Getter(self.importance_getter, 1, seed) for seed in seeds.tolist()]
+        weigh = partial(_weigh, shuffled=rounds > 0, seeded=self.estimator is None)
+        found = []
+        with self._job() as job:
+            workers = streaming(self.n_jobs if rounds else 1, "generator")
+            for importances in workers(delayed(weigh)(trial, owners, one) for one in getters):
+                found.append(importances)
+                job.update("fitting", len(found), len(getters))
+        own, shuffled = np.hsplit(np.array(found), [len(columns)])
+        scores[columns] = own.mean(axis=0)
+        return scores, shuffled.ravel()
 
     def _model(self, data: Data, rounds: int) -> Any:
         if self.estimator is not None:
             return self.estimator
         kind = ExtraTreesRegressor if data.codes is None else ExtraTreesClassifier
         return kind(
-            _TREES if rounds == 1 else max(10, _TREES_IN_ROUNDS // rounds),
+            max(10, _TREES_IN_ROUNDS // rounds) if rounds else _TREES,
             max_features=0.3,
             min_samples_leaf=min(5, max(1, data.table.n_rows // 20)),
-            n_jobs=self.n_jobs if rounds == 1 else 1,
+            n_jobs=1 if rounds else self.n_jobs,
         )
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from joblib import effective_n_jobs
@@ -24,6 +25,14 @@ Score = tuple[int, int, float]
 _PORTION_SECONDS = 0.2
 
 
+def streaming(n_jobs: int | None, return_as: str) -> Parallel:
+    """Workers whose results come one by one, unless the back end can only return lists."""
+    try:
+        return Parallel(n_jobs, batch_size=1, return_as=return_as)
+    except ValueError:
+        return Parallel(n_jobs, batch_size=1)
+
+
 class Fits:
     """A context manager that holds the workers. The crate calls ``score``."""
 
@@ -41,11 +50,9 @@ class Fits:
     def __enter__(self) -> Self:
         self._workers = effective_n_jobs(self._n_jobs)
         if self._workers > 1:
-            try:
-                parallel = Parallel(self._n_jobs, batch_size=1, return_as="generator_unordered")
-            except ValueError:  # The back end can only return lists.
-                parallel = Parallel(self._n_jobs, batch_size=1)
-            self._parallel = self._stack.enter_context(parallel)
+            self._parallel = self._stack.enter_context(
+                streaming(self._n_jobs, "generator_unordered")
+            )
         return self
 
     def __exit__(self, *exception: Any) -> None:
@@ -54,10 +61,8 @@ class Fits:
     def score(self, parent: list[int], moves: list[Move], folds: list[int]) -> Iterator[Score]:
         """The score of each move on each fold, as they arrive."""
         tasks = [(i, move, fold) for i, move in enumerate(moves) for fold in folds]
-        alone = self._workers == 1
-        for score in (
-            _run(self._trial, self._folds, parent, tasks) if alone else self._share(parent, tasks)
-        ):
+        run = self._share if self._workers > 1 else partial(_run, self._trial, self._folds)
+        for score in run(parent, tasks):
             yield score
             self._done += 1
             self._job.update("fitting", self._done, None)

@@ -1,5 +1,6 @@
 """Skips checks that scikit-learn would repeat in every fit, and that slow a small one down."""
 
+import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -28,9 +29,11 @@ def with_shortcuts(trial: Trial, scoring: Any, table: Table) -> Trial:
             X = np.asfortranarray(np.hstack(table.blocks, dtype=np.float32))
         if np.isfinite(X).all():
             params = {**trial.fit_params, "check_input": False}
-            return replace(
-                trial, X=X, fit_params=params, scorer=partial(_accuracy, check_input=False)
-            )
+            scorer = partial(_accuracy, check_input=False)
+            trial = replace(trial, X=X, fit_params=params, scorer=scorer)
+            # A random generator is the only parameter that a tree's fit changes.
+            has_generator = isinstance(trial.estimator.random_state, np.random.RandomState)
+            return trial if has_generator else replace(trial, copy=copy.copy)
     return replace(trial, scorer=_accuracy)
 
 

@@ -95,3 +95,35 @@ fn pass<S: Simd>(
     }
     loss.reduce_sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::levels;
+
+    #[test]
+    fn loss_and_gradient_equal_the_naive_loop_at_every_level() {
+        let x: Vec<f64> = (0..64).map(|i| 3.0 * f64::from(i).sin()).collect();
+        let labels: Vec<f64> = (0..64).map(|i| f64::from(i % 3)).collect();
+        let weights: Vec<f64> = (0..64).map(|i| f64::from(i % 4)).collect();
+        let (slopes, classes) = ([0.7, -2.0], [1.0, 2.0]);
+        let (mut loss, mut gradient) = (0.0, [0.0; 2]);
+        for i in 0..64 {
+            let powers = [1.0, (slopes[0] * x[i]).exp(), (slopes[1] * x[i]).exp()];
+            let probability = |class: f64| powers[class as usize] / powers.iter().sum::<f64>();
+            loss -= weights[i] * probability(labels[i]).ln();
+            for (slope, class) in gradient.iter_mut().zip(classes) {
+                *slope += weights[i] * x[i] * (probability(class) - f64::from(labels[i] == class));
+            }
+        }
+        let (columns, tiles) = (&[&x[..]], &[0, TILE]);
+        let rows = Rows { columns, labels: &labels, weights: &weights, tiles, classes: &classes };
+        for (_, level) in levels() {
+            let mut found = [0.0; 2];
+            assert!(
+                (cross_entropy(level, rows, &slopes, &mut found, &mut []) - loss).abs() < 1e-11
+            );
+            assert!(found.iter().zip(gradient).all(|(a, b)| (a - b).abs() < 1e-11));
+        }
+    }
+}

@@ -256,3 +256,55 @@ impl<S: Simd, const MANHATTAN: bool, const LEAVING: bool> Search<'_, S, MANHATTA
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::array::from_fn;
+
+    use super::*;
+    use crate::kernels::levels;
+
+    /// Few whole values, so that distances are exact and tie often.
+    fn value(row: usize, column: usize) -> f64 {
+        ((row * row + 3 * row * column + column) % (11 + 2 * column)) as f64
+    }
+
+    #[test]
+    fn neighbours_equal_a_stable_sort_at_every_level() {
+        let (n_rows, k) = (203usize, 30);
+        for (leaving, manhattan) in [(false, false), (false, true), (true, false), (true, true)] {
+            // The parent is the first eight columns; the candidates are those, or the next eight.
+            let first = if leaving { 0 } else { LANES };
+            let lanes = |row: usize| from_fn(|lane| value(row, first + lane));
+            let block = |at: usize| from_fn(|i| value(at / LANES * LANES + i, at % LANES));
+            let parent: Vec<_> = (0..n_rows.next_multiple_of(LANES)).map(block).collect();
+            let candidates: Vec<_> = (0..n_rows).map(lanes).collect();
+            let training = Training {
+                n_rows,
+                parent: &parent,
+                candidates: &candidates,
+                leaving,
+                manhattan,
+                n_neighbors: k,
+            };
+            let queries: [_; LANES] = from_fn(|column| from_fn(|q| value(500 + q, column)));
+            let own: [_; QUERIES] = from_fn(|q| lanes(500 + q));
+            for (_, level) in levels() {
+                let mut found = vec![[0.0; LANES]; QUERIES * k];
+                nearest(level, training, &queries, &own, &mut found, &mut Scratch::default());
+                for (q, lane) in (0..QUERIES * LANES).map(|at| (at / LANES, at % LANES)) {
+                    let columns = (0..2 * LANES).filter(|&j| (j < LANES) != (j == first + lane));
+                    let gap = |row, j| (value(row, j) - value(500 + q, j)).abs() as u32;
+                    let power = if manhattan { 1 } else { 2 };
+                    let mut rows: Vec<usize> = (0..n_rows).collect();
+                    rows.sort_by_key(|&row| {
+                        columns.clone().map(|j| gap(row, j).pow(power)).sum::<u32>()
+                    });
+                    let keys =
+                        found[q * k..][..k].iter().map(|keys| Keys::new(n_rows).row(keys[lane]));
+                    assert_eq!(keys.collect::<Vec<_>>(), rows[..k]);
+                }
+            }
+        }
+    }
+}

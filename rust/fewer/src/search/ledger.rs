@@ -142,6 +142,7 @@ impl<'a> Ledger<'a> {
         mut candidates: Vec<Candidate>,
         wanted: usize,
     ) -> Result<(), Halt> {
+        self.check_time()?;
         candidates.sort_by_key(|candidate| candidate.entry);
         candidates.dedup_by_key(|candidate| candidate.entry);
         for seen in 1..self.n_folds {
@@ -191,6 +192,11 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
+    fn check_time(&self) -> Result<(), Halt> {
+        let is_up = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if is_up { Err(Halt::Limit(Stop::Time)) } else { Ok(()) }
+    }
+
     /// Asks unless the time is up, and sizes the next request to take half of what is left.
     fn ask_in_time(
         &mut self,
@@ -199,10 +205,8 @@ impl<'a> Ledger<'a> {
         folds: Range<usize>,
     ) -> Result<(), Halt> {
         let Some(deadline) = self.deadline else { return self.ask(parent, candidates, folds) };
+        self.check_time()?;
         let start = Instant::now();
-        if start >= deadline {
-            return Err(Halt::Limit(Stop::Time));
-        }
         let share = folds.len() as f64 / self.n_folds as f64;
         self.ask(parent, candidates, folds)?;
         let taken = start.elapsed().max(Duration::from_nanos(1));

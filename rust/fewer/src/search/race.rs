@@ -22,6 +22,8 @@ const CONVINCING: usize = 3;
 pub(super) struct Race {
     squares: f64,
     freedom: f64,
+    /// Whether a crowd has held together for long, so that later ones need no such proof.
+    crowds_hold: bool,
 }
 
 impl Race {
@@ -49,9 +51,8 @@ impl Race {
         let mut survivors: Vec<bool> = means.iter().map(|&mean| mean >= bar).collect();
         // Of candidates that act alike the first would win a tie, so a few can stand for the rest.
         let crowd = crowd(scores);
-        if crowd
-            .first()
-            .is_some_and(|&first| means[first] < ranked[wanted - 1] || seen >= CONVINCING)
+        self.crowds_hold |= !crowd.is_empty() && seen >= CONVINCING;
+        if self.crowds_hold || crowd.first().is_some_and(|&first| means[first] < ranked[wanted - 1])
         {
             crowd.into_iter().skip(wanted + SPARE).for_each(|i| survivors[i] = false);
         }

@@ -125,8 +125,7 @@ impl Rfe {
             "choosing the size needs folds, and a score for each size on each of them"
         );
         let mut path: Vec<Step> = vec![Step::default(); sizes.len()];
-        path[0] =
-            Step { added: space.columns(&space.outside(&[])), score: f64::NAN, ..Step::default() };
+        path[0].added = space.columns(&space.outside(&[]));
         for (step, round) in path[1..].iter_mut().zip(&rounds) {
             (step.removed, step.score) = (space.expand(&round.gone).collect(), round.threshold);
         }
