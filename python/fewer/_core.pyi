@@ -12,6 +12,38 @@ from fewer._wrappers.fits import Fits
 from fewer._wrappers.native import Native
 from fewer._wrappers.rfe import Elimination
 
+__all__ = [
+    "CRITERIA",
+    "Shard",
+    "__version__",
+    "answer",
+    "auto_select",
+    "cfs",
+    "discretize",
+    "divergence",
+    "eliminate",
+    "eliminate_svm",
+    "elimination_curve",
+    "encode",
+    "entropy_rank",
+    "fcbf",
+    "greedy",
+    "hash_labels",
+    "information",
+    "laplacian_score",
+    "merge",
+    "multisurf",
+    "pairwise",
+    "principal_features",
+    "rank",
+    "relieff",
+    "sample_divergence",
+    "search_fits",
+    "search_measure",
+    "search_model",
+    "simd_level",
+]
+
 __version__: str
 CRITERIA: list[str]
 
