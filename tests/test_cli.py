@@ -1,5 +1,7 @@
 """The command, on files as people save them."""
 
+import csv
+import gzip
 import json
 import subprocess
 import sys
@@ -79,6 +81,13 @@ def test_the_command_prints_the_report(tmp_path):
         CLEAN.replace(",left", ",Left ", 3).replace("Côte", "CO\u0302TE", 9),
         CLEAN.replace(",", ", "),
         CLEAN.replace("\nc7,", "\n\n,,,,,\nc7,") + ",,,,,\n",
+        CLEAN.replace("\nc7,", "\n   \nc7,"),
+        CLEAN.replace("\n", "\r\n", 50),
+        "Customers,,,,,\nExported,2024,,,,\n,,,,,\n" + CLEAN,
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(",left", ",left.", 3).replace("stayed", "\uff53tayed\xa0", 3),
+        CLEAN.replace("\nc7,", "\n'c7,").replace("\nc9,", "\nc9',"),
+        FRAME.to_csv(index=False, date_format="%m/%d/%y"),
     ],
     ids=[
         "clean",
@@ -91,6 +100,13 @@ def test_the_command_prints_the_report(tmp_path):
         "labels",
         "spaces",
         "empty rows",
+        "a line of spaces",
+        "mixed line ends",
+        "padded title",
+        "trailing separators",
+        "periods and wide letters",
+        "apostrophes",
+        "short years",
     ],
 )
 def test_files_as_people_save_them_give_the_clean_result(run, text):
@@ -113,8 +129,15 @@ def test_files_as_people_save_them_give_the_clean_result(run, text):
             ["--date-format", "%d %b %Y"],
         ),
         (CLEAN.encode("latin-1"), "encoding", ["--encoding", "latin-1"]),
+        (CLEAN.replace("Côte", "€").encode("cp1252"), "cp1252", ["--encoding", "cp1252"]),
+        (
+            FRAME.to_csv(index=False, date_format="%d/%m/%y"),
+            "'joined'",
+            ["--date-format", "%d/%m/%y"],
+        ),
+        (CLEAN.replace("left", "None"), "missing label", ["--categorical", "churned"]),
     ],
-    ids=["decimal", "thousands", "gaps", "dates", "encoding"],
+    ids=["decimal", "thousands", "gaps", "dates", "latin-1", "cp1252", "short years", "None"],
 )
 def test_other_spellings_name_the_option_that_mends_them(run, text, cause, options):
     assert_refused(run(text), cause, options[0])
@@ -126,6 +149,63 @@ def test_dates_that_could_go_either_way_are_refused(run):
     assert_refused(
         run(early.to_csv(index=False, date_format="%m/%d/%Y")), "'joined'", "--date-format"
     )
+
+
+def test_each_file_of_a_glob_must_show_the_order_of_its_dates(run, tmp_path):
+    early = FRAME.joined.dt.day <= 12
+    FRAME[~early].to_csv(tmp_path / "a.csv", index=False, date_format="%m/%d/%Y")
+    FRAME[early].to_csv(tmp_path / "b.csv", index=False, date_format="%m/%d/%Y")
+    assert_refused(run(None, file="?.csv"), "'joined'", "--date-format")
+    assert_clean_result(run(None, "--json", "--date-format", "%m/%d/%Y", file="?.csv"))
+
+
+def test_points_that_may_group_thousands_are_refused(run):
+    spend = FRAME.spend.round().astype(int)
+    grouped = FRAME.assign(spend=spend.map("{:,}".format).str.replace(",", "."))
+    text = grouped.drop(columns="noise").to_csv(index=False, sep=";")
+    assert_refused(run(text), "'spend'", "--thousands", "--decimal")
+    assert run(text, "--decimal", ".")[0] == 0
+    assert run(text, "--thousands", ".", "--output", "out.parquet")[0] == 0
+    assert pd.read_parquet("out.parquet").spend.tolist() == spend.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "is empty"),
+        (CLEAN.replace("\nc7,", "\nc7,x,"), "line 9 has 7 field"),
+        (CLEAN + "# c400,1\n", "line 402 has 2 field"),
+        (CLEAN.replace("\nc7,", '\n"c7,'), "line 9 has a stray quote"),
+        (CLEAN + "Total,560000,,,200,left\n", "row of totals"),
+        (CLEAN.replace("noise", "Churned"), "twice"),
+        (FRAME.assign(spend=["1.5", "(2.5)"] * 200).to_csv(), "'(2.5)'. Save it as plain"),
+        (FRAME.assign(spend=FRAME.spend.map("{} kg".format)).to_csv(), "kg'. Save it as plain"),
+    ],
+    ids=["empty", "long", "short", "quote", "totals", "two targets", "brackets", "units"],
+)
+def test_a_refusal_names_the_cause(run, text, cause):
+    assert_refused(run(text), cause)
+
+
+def test_a_repeated_name_is_reported(run):
+    status, _, err = run(CLEAN.replace("noise", "spend"))
+    assert status == 0
+    assert "repeats 'spend'" in err
+
+
+def test_categorical_columns_are_compared_as_typed(run):
+    text = "version,churned\n" + "1.1,a\n1.10,b\n" * 50
+    assert json.loads(run(text, "--json", "--categorical", "version")[1])["selected"] == ["version"]
+
+
+def test_advice_names_options(run):
+    assert "-k 1 keeps" in run("x,churned\n" + "1,a\n1,b\n2,a\n2,b\n" * 20)[2]
+
+
+def test_gzip_and_a_file_named_twice(run, tmp_path, capsys):
+    assert_clean_result(run(gzip.compress(CLEAN.encode()), "--json", file="data.csv.gz"))
+    status = main(["data.csv.gz", "*.gz", "--target", "churned", "--json"])
+    assert_clean_result((status, *capsys.readouterr()))
 
 
 def test_one_late_word_among_numbers_is_noticed(run):
@@ -165,10 +245,56 @@ def test_the_reduced_table_keeps_its_values(run, tmp_path, name):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", name, "scores.png"]
 
 
+def save_all(run, frame, name, *options, file="data.csv"):
+    """Run the command so that it keeps every column."""
+    frame = frame.assign(churned=["a", "b"] * (len(frame) // 2))
+    text = frame.to_parquet() if file.endswith("parquet") else frame.to_csv(index=False)
+    include = [f"--include={column}" for column in frame.columns[:-1]]
+    assert run(text, *include, "--output", name, *options, file=file)[0] == 0
+
+
+def columns_of(name):
+    with open(name, encoding="utf-8", newline="") as file:
+        rows = csv.reader(file, delimiter="\t" if name.endswith("tsv") else ",")
+        return {column[0]: list(column[1:]) for column in zip(*rows, strict=True)}
+
+
+@pytest.mark.parametrize("file", ["data.csv", "data.parquet"])
+def test_text_never_becomes_a_formula(run, file):
+    notes = ["=1+1", "+A1", "-A1", "@home", " =A1", "=A1\n+1", "a=b", "-5"]
+    frame = pd.DataFrame({'=a "note"': notes, "x": [-1.5, -2.0] * 4})
+    for name in ("out.csv", "out.tsv"):
+        save_all(run, frame, name, file=file)
+        saved = columns_of(name)
+        assert saved['\'=a "note"'] == ["'" + note for note in notes[:6]] + notes[6:]
+        assert saved["x"] == ["-1.5", "-2.0"] * 4
+    save_all(run, frame, "out.parquet", file=file)
+    assert pd.read_parquet("out.parquet")['=a "note"'].tolist() == notes
+
+
+def test_saved_values_keep_their_spelling(run):
+    exact = {
+        "zip": ["00123", "04500"],
+        "long": [str(10**22 + 1), str(10**22 + 3)],
+        "longer": [str(10**45 + 1), str(10**45 + 3)],
+        "version": ["1,10", "1,1"],
+        "note": ["a\r\n  \nb", "NA"],
+    }
+    values = exact | {"price": ["-1,50", "2,00"], "day": ["31.01.2024", "01.02.2024"]}
+    options = ["--decimal", ",", "--categorical", "version"]
+    save_all(run, pd.DataFrame(values), "out.csv", *options)
+    assert columns_of("out.csv") == values | {"churned": ["a", "b"]}
+    save_all(run, pd.DataFrame(values), "out.parquet", *options)
+    saved = pd.read_parquet("out.parquet")
+    assert saved[list(exact)].to_dict("list") == exact
+    assert saved.price.tolist() == [-1.5, 2]
+
+
 def test_the_input_is_never_overwritten(run, tmp_path):
     (tmp_path / "link.csv").symlink_to("data.csv")
     assert_refused(run(CLEAN, "--output", "link.csv"), "input file")
     assert_refused(run(CLEAN, "--plot", "./data.csv"), "input file")
+    assert_refused(run(None, "--output", "data.csv", file="l*.csv"), "input file")
     assert (tmp_path / "data.csv").read_text("utf-8") == CLEAN
 
 

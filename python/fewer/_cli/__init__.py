@@ -32,12 +32,14 @@ _METHODS: dict[str, Callable[..., Any]] = {
 #: The library's messages name its parameters; these are the options that stand for them.
 _OPTIONS = {
     r"task='(\w+)'": r"--task \1",
-    r"\b(include|exclude)=": r"--\1",
+    r"\b(include|exclude)=|^(include)(?= holds)": r"--\1\2",
     r'method="MID"': "--method mid",
-    r"n_features_to_select": "-k",
+    r"\bn_features_to_select": "-k",
     r"In a Pipeline, min_features_to_select=1": "-k 1",
     r"report\(\)": "The report",
     r"^y ": "The target ",
+    r"drop such rows or fill them in\.": "drop such rows or fill them in. If a class is called "
+    "None or NA, name the target in --categorical.",
 }
 
 
@@ -47,7 +49,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _size(text: str) -> int | float | str:
-    return text if text == "auto" else int(text) if text.isdigit() else float(text)
+    try:
+        return text if text == "auto" else int(text) if text.isdigit() else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a count, a fraction or auto") from None
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -78,19 +83,13 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("reading").add_argument
     add("--categorical", **names, help="columns whose values are labels, whatever they look like")
     add("--delimiter", metavar="CHAR", help="what separates fields (default: detected)")
-    add("--decimal", default=".", choices=[".", ","], metavar="CHAR", help="the decimal mark")
+    add("--decimal", choices=[".", ","], metavar="CHAR", help="the decimal mark (default: .)")
     add("--thousands", metavar="CHAR", help="the mark that groups digits")
-    add(
-        "--na",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="TEXT",
-        help="more spellings of a gap",
-    )
+    texts: dict[str, Any] = {**names, "metavar": "TEXT"}
+    add("--na", **texts, help="more spellings of a gap")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
     add("--skip", type=int, metavar="N", help="lines above the header (default: detected)")
-    add("--encoding", default="utf-8", choices=["utf-8", "utf-16", "latin-1"])
+    add("--encoding", default="utf-8", help="such as cp1252 or utf-16")
     return parser
 
 
@@ -104,7 +103,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ImportError as error:
         return _fail(f"the command needs {error.name}, which the 'cli' extra installs.")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(action="default", category=UserWarning):
             warnings.showwarning = lambda message, *_: _say("warning", str(message))
             run(options, _METHODS[options.method])
     except KeyboardInterrupt:

@@ -1,43 +1,97 @@
 """Notices columns that were read as something they are not, and names the option that mends it."""
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Collection
+from typing import Any, TypeAlias
 
 import duckdb
+import pyarrow
+from pyarrow.compute import match_substring_regex
 
 from fewer import _checks
 from fewer._lazy.stream import quoted
 
+Relation: TypeAlias = duckdb.DuckDBPyRelation
+
+DATES = ["date", "timestamp", "timestamp with time zone"]
+#: The column that tells which file a row of text came from.
+FILE = "fewer: file"
+
 #: Digits as people write them: grouped, signed, in brackets, or with a currency or percent sign.
 _NUMBER = r"[\s\pZ(+\-−'\p{Sc}]*[.,]?\d[\d.,'’_\s\pZ]*([eE][+\-]?\d+)?[\s\pZ)%\p{Sc}\-]*"  # noqa: RUF001
+#: Such as 1.5kg or 12 km, but not 1st or 4G.
+_MEASURE = r"\s*-?\d+([.,]\d+ ?| )[\pL°/]{1,4}\s*"
+_NUMBER += f"|{_MEASURE}"
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = rf"\d{{1,4}}[-/. ]+(\d\d?|{_MONTH})[-/., ]+\d{{1,4}}|{_MONTH}\.? \d\d?,? \d{{2,4}}"
 _DATE = rf"\s*({_DAY})([T, ]+\d\d?:\d\d.*)?\s*"
 #: Leading zeros mark a code, such as a postal one.
 _CODE = r"0\d+"
+_PLAIN_NUMBER = r"\s*-?(\d+\.?\d*|\.\d+)([eE][+\-]?\d+)?\s*"
+#: A date that only one order of day, month and year fits. 31/12/21 may start with its year.
+_PAST_12 = r"(1[3-9]|[23]\d)"
+_CLEAR_DATE = rf"\s*(\d{{4}}|\d\d?[-/. ]{_PAST_12}[-/. ]|{_PAST_12}[-/. ]\d\d?[-/. ]\d{{4}}).*"
+#: The no-break space and the full-width forms, and the ASCII that they stand for.
+_WIDE = "\xa0\u3000" + "".join(map(chr, range(0xFF01, 0xFF5F)))
+_NARROW = unicodedata.normalize("NFKC", _WIDE)
 
 
-def text_columns(table: duckdb.DuckDBPyRelation) -> list[str]:
-    return [
-        name for name, kind in zip(table.columns, table.types, strict=True) if kind == "VARCHAR"
-    ]
+def literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    return str(duckdb.ConstantExpression(value))
 
 
-def _matches(name: str, pattern: str) -> str:
-    return f"regexp_full_match({quoted(name)}, {duckdb.ConstantExpression(pattern)})"
+def matches(name: str, pattern: str) -> str:
+    return f"regexp_full_match({quoted(name)}::VARCHAR, {literal(pattern)})"
 
 
-def check_text(table: duckdb.DuckDBPyRelation, as_labels: list[str], is_typed: bool) -> None:
+def columns_of(table: Relation, kinds: list[str], but: Collection[str] = ()) -> list[str]:
+    columns = zip(table.columns, table.types, strict=True)
+    return [name for name, kind in columns if kind.id in kinds and name not in but]
+
+
+def example(table: Relation, name: str, condition: str = "true") -> Any:
+    """The first value of a column that meets a condition, or None."""
+    column = quoted(name)
+    rows = table.filter(f"{column} IS NOT NULL AND {condition}").project(column).limit(1).fetchall()
+    return rows[0][0] if rows else None
+
+
+def check_names(names: list[str], heads: str, target: str) -> None:
+    """Notice the names that DuckDB numbered because the header repeats them."""
+    known = {name.casefold() for name in names}
+    for name in names:
+        first, _, number = name.rpartition("_")
+        if number.isdigit() and first.casefold() in known and name not in heads:
+            if first.casefold() == target.strip().casefold():
+                raise ValueError(f"The header names the target {first!r} twice; rename one.")
+            _checks.warn(f"The header repeats {first!r}; the later column is called {name!r}.")
+
+
+def check_total(table: Relation, as_labels: list[str]) -> None:
+    """Refuse a last row that sums up the others."""
+    for name in {table.columns[0]} & set(columns_of(table, ["varchar"], as_labels)):
+        is_total = matches(name, r"(?i)\s*((grand )?totals?|sum):?\s*")
+        if table.aggregate(f"count_if({is_total}) = 1 AND last({is_total})").fetchall()[0][0]:
+            raise ValueError(
+                f"The last row, {example(table, name, is_total)!r}, looks like a row of totals. "
+                f"Remove it; if it is data, pass --categorical {name!r}."
+            )
+
+
+def check_text(table: Relation, as_labels: list[str], is_typed: bool) -> None:
     """Refuse text that is mostly numbers or dates, by its rows or by its distinct values."""
-    names = [name for name in text_columns(table) if name not in as_labels]
+    names = columns_of(table, ["varchar"], as_labels)
     if not names:
         return
 
     def is_mostly(name: str, pattern: str) -> str:
-        column, matches = quoted(name), _matches(name, pattern)
+        column, fits = quoted(name), matches(name, pattern)
         distinct = f"approx_count_distinct({column}) FILTER"
-        most_values = f"{distinct} ({matches}) > 2 * {distinct} (NOT {matches})"
-        return f"(avg(({matches})::INT) > 0.5 OR {most_values})"
+        most_values = f"{distinct} ({fits}) > 2 * {distinct} (NOT {fits})"
+        return f"(avg(({fits})::INT) > 0.5 OR {most_values})"
 
     tests = ", ".join(f"[{is_mostly(name, _DATE)}, {is_mostly(name, _NUMBER)}]" for name in names)
     for name, (dates, numbers) in zip(names, table.aggregate(tests).fetchall()[0], strict=True):
@@ -45,83 +99,84 @@ def check_text(table: duckdb.DuckDBPyRelation, as_labels: list[str], is_typed: b
             _explain(table, name, dates, is_typed)
 
 
-def _explain(table: duckdb.DuckDBPyRelation, name: str, dates: bool, is_typed: bool) -> None:
-    def example(condition: str) -> str | None:
-        rows = table.filter(condition).project(quoted(name)).limit(1).fetchall()
-        return rows[0][0] if rows else None
+def _explain(table: Relation, name: str, dates: bool, is_typed: bool) -> None:
+    def unlike(pattern: str) -> Any:
+        return example(table, name, f"NOT {matches(name, pattern)}")
 
-    odd = example(f"NOT {_matches(name, _DATE if dates else _NUMBER)}")
-    value = odd or example(
-        f"{quoted(name)} IS NOT NULL" if dates else f"NOT {_matches(name, r'-?[0-9]+')}"
-    )
-    if value is None and (code := example(_matches(name, _CODE))):
+    if (
+        not dates
+        and unlike(r"-?\d+") is None
+        and (code := example(table, name, matches(name, _CODE)))
+    ):
         _checks.warn(f"Column {name!r} has leading zeros, as in {code!r}, so it is read as labels.")
         return
+    odd = unlike(_DATE if dates else _NUMBER)
+    marked = None if dates else unlike(r"\s*-?[\d.,'\s\pZ]*") or unlike(_PLAIN_NUMBER)
+    value = odd or marked or unlike(r"-?\d+") or example(table, name)
     if is_typed:
         mend = "The file stores it as text: convert it"
     elif odd is not None:
-        mend = f"If that is a gap, pass --na {odd!r}"
+        mend = f"Correct it, or if that is a gap, pass --na {odd!r}"
     elif dates:
-        mend = "Pass --date-format, such as --date-format '%d.%m.%Y'"
-    elif re.fullmatch(r"[-+\d.,'\s]+", value or ""):
-        mend = "Name its marks with --decimal and --thousands, such as --decimal ,"
+        mend = "Pass its format, such as --date-format '%d.%m.%Y' or '%d %b %Y'"
+    elif re.fullmatch(r"\s*-?\d*([.,' ]\d+)+\s*", value):
+        mend = "Name its marks with --decimal and --thousands, such as --decimal ','"
     else:
-        mend = "Save it as plain numbers"
+        mend = "Save it as plain numbers, such as -1234.5"
     raise ValueError(
         f"Column {name!r} looks like {'dates' if dates else 'numbers'}, but is text because of "
         f"values such as {value!r}. {mend}; if it holds labels, pass --categorical {name!r}."
     )
 
 
-def check_dates(
-    table: duckdb.DuckDBPyRelation,
-    raw: Callable[[], duckdb.DuckDBPyRelation],
-    as_labels: list[str],
-) -> None:
-    """Refuse dates in which day and month could trade places in every row."""
-    for name, kind in zip(table.columns, table.types, strict=True):
-        if str(kind).startswith(("DATE", "TIMESTAMP")) and name not in as_labels:
-            column = quoted(name)
-            if table.filter(f"day({column}) > 12").limit(1).fetchall():
-                continue
-            year_last = _matches(name, r"\s*\d\d?[-/.]\d\d?[-/.].*")
-            if rows := raw().filter(year_last).project(column).limit(1).fetchall():
+def check_dates(names: list[str], head: pyarrow.Table, raw: Relation, is_one_file: bool) -> None:
+    """Refuse dates whose parts could trade places in every row of a file."""
+    for name in names:
+        if is_one_file and _like(head[name], r"\d{4}.*"):
+            continue
+        dated = raw.filter(matches(name, r"\s*\d.*"))
+        files = dated.aggregate(
+            f"bool_or({matches(name, _CLEAR_DATE)}), first({quoted(name)})", quoted(FILE)
+        )
+        for is_clear, value in files.fetchall():
+            if not is_clear:
                 raise ValueError(
-                    f"Column {name!r} has dates such as {rows[0][0]!r}, which may start with the "
-                    "day or the month. Pass --date-format, such as --date-format '%d/%m/%Y'."
+                    f"Column {name!r} has dates such as {value!r}, in which the order of day, "
+                    "month and year is unclear. Pass --date-format, such as '%d/%m/%Y' or "
+                    "'%m/%d/%y'."
                 )
 
 
-def unify_labels(table: duckdb.DuckDBPyRelation, as_typed: list[str]) -> duckdb.DuckDBPyRelation:
-    """Give one label to spellings that differ in outer spaces, Unicode form or letter case.
+def check_points(names: list[str], head: pyarrow.Table) -> None:
+    """Refuse numbers such as 950 and 1.050, in which the point may well group thousands."""
+    for name in names:
+        values = head[name]
+        if not _like(values, r"-?\d{3}"):
+            continue
+        pointed = _like(values, r".*\..*")
+        if pointed and len(pointed) == len(_like(values, r"-?[1-9]\d{0,2}\.\d{3}")):
+            raise ValueError(
+                f"Column {name!r} has numbers such as {pointed[0].as_py()!r}. If the point groups "
+                "thousands, pass --thousands '.'; if not, pass --decimal '.'."
+            )
+
+
+def _like(values: pyarrow.ChunkedArray, pattern: str) -> pyarrow.ChunkedArray:
+    return values.filter(match_substring_regex(values, rf"^\s*{pattern}\s*$"))
+
+
+def unify_labels(table: Relation, as_typed: list[str]) -> Relation:
+    """Give one label to spellings that differ in outer spaces, a final period, form or case.
 
     Case still counts in labels of one or two characters, such as the genotypes Aa and aa.
     """
-    columns, labels = [], set(text_columns(table)) - set(as_typed)
+    columns, labels = [], set(columns_of(table, ["varchar"], as_typed))
     for name in table.columns:
         column = quoted(name)
         if name in labels:
-            plain = f"trim(nfc_normalize({column}))"
-            column = f"if(length({plain}) > 2, lower({plain}), {plain}) AS {column}"
+            narrow = f"translate(nfc_normalize({column}), {literal(_WIDE)}, {literal(_NARROW)})"
+            plain = f"rtrim(trim(if(strlen({column}) = length({column}), {column}, {narrow})), '.')"
+            is_word = f"length({plain}) > 2 OR lower({plain}) = 'no'"
+            column = f"if({is_word}, lower({plain}), {plain}) AS {column}"
         columns.append(column)
     return table.project(", ".join(columns))
-
-
-def header_hint(names: list[str]) -> str:
-    """What to try when a column is missing and no name is near."""
-    shown = ", ".join(repr(name[:40]) for name in names[:8]) + ", ..." * (len(names) > 8)
-    return (
-        f" The columns are {shown}. If that is not the header, pass --skip or --delimiter, and "
-        "check that every line has as many fields as the header."
-    )
-
-
-def unreadable(path: str, message: str) -> str:
-    """DuckDB's complaint, without its advice on options that the command does not have."""
-    cause = message.split("Possible")[0].split("The search space")[0]
-    if "unicode" in cause or "utf-8" in cause.lower():
-        return f"{path} is not in that encoding; pass --encoding latin-1 or --encoding utf-16."
-    return (
-        f"Cannot read {path}. Every line needs the same number of fields and the same line ending; "
-        f"--delimiter or --skip may help. {cause}"
-    )
