@@ -187,6 +187,12 @@ def test_a_refusal_names_the_cause(run, text, cause):
     assert_refused(run(text), cause)
 
 
+def test_a_wide_table_of_labels(run):
+    genes = np.random.default_rng(0).choice(["AA", "Aa", "aa"], size=(60, 300))
+    frame = pd.DataFrame(genes).add_prefix("g").assign(churned=genes[:, 7] == "Aa")
+    assert json.loads(run(frame.to_csv(index=False), "--json", "-k", "1")[1])["selected"] == ["g7"]
+
+
 def test_a_repeated_name_is_reported(run):
     status, _, err = run(CLEAN.replace("noise", "spend"))
     assert status == 0

@@ -172,7 +172,7 @@ class TextFiles(Files):
     def table(self, target: str, categorical: list[str], exclude: list[str]) -> Relation:
         options, rows, as_is = self._options, self.rows, [*categorical, *exclude]
         spelling.check_total(rows, as_is)
-        spelling.check_text(rows, as_is, is_typed=False)
+        varied = spelling.check_text(rows, as_is, is_typed=False)
         raw = self._database.view("raw")
         head = raw.limit(2048).to_arrow_table()
         if options.date_format is None:
@@ -185,7 +185,7 @@ class TextFiles(Files):
             labelled = self._select(rows.columns, categorical, set(categorical) - {target})
             labelled.create("labelled")
             rows = self._database.table("labelled")
-        return spelling.unify_labels(rows, as_is)
+        return spelling.unify_labels(rows, varied)
 
     def saved(self, columns: list[str], categorical: list[str], as_text: bool) -> Relation:
         if as_text:

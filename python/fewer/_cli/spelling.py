@@ -81,22 +81,31 @@ def check_total(table: Relation, as_labels: list[str]) -> None:
             )
 
 
-def check_text(table: Relation, as_labels: list[str], is_typed: bool) -> None:
-    """Refuse text that is mostly numbers or dates, by its rows or by its distinct values."""
+def check_text(table: Relation, as_labels: list[str], is_typed: bool) -> set[str]:
+    """Refuse text that is mostly numbers or dates, by its rows or by its distinct values.
+
+    Returns the columns that spell some label in more than one way.
+    """
     names = columns_of(table, ["varchar"], as_labels)
     if not names:
-        return
+        return set()
 
-    def is_mostly(name: str, pattern: str) -> str:
-        column, fits = quoted(name), matches(name, pattern)
-        distinct = f"approx_count_distinct({column}) FILTER"
-        most_values = f"{distinct} ({fits}) > 2 * {distinct} (NOT {fits})"
-        return f"(avg(({fits})::INT) > 0.5 OR {most_values})"
+    def is_mostly(pattern: str) -> str:
+        fits = f"{matches('value', pattern)}::INT"
+        return f"sum(n * {fits}) > sum(n) / 2 OR avg({fits}) > 2 / 3"
 
-    tests = ", ".join(f"[{is_mostly(name, _DATE)}, {is_mostly(name, _NUMBER)}]" for name in names)
-    for name, (dates, numbers) in zip(names, table.aggregate(tests).fetchall()[0], strict=True):
+    # One long column, since DuckDB is slow to plan an aggregate for each of many.
+    cells = table.project(
+        f"unnest(range({len(names)})) AS j, unnest([{', '.join(map(quoted, names))}]) AS value"
+    )
+    counts = cells.filter("value IS NOT NULL").aggregate("j, value, count(*) AS n", "j, value")
+    varies = f"count(DISTINCT {_label('value')}) < count(*)"
+    tests = counts.aggregate(f"j, {is_mostly(_DATE)}, {is_mostly(_NUMBER)}, {varies}", "j")
+    found = sorted(tests.fetchall())
+    for j, dates, numbers, _ in found:
         if dates or numbers:
-            _explain(table, name, dates, is_typed)
+            _explain(table, names[j], dates, is_typed)
+    return {names[j] for j, *_, is_varied in found if is_varied}
 
 
 def _explain(table: Relation, name: str, dates: bool, is_typed: bool) -> None:
@@ -165,18 +174,16 @@ def _like(values: pyarrow.ChunkedArray, pattern: str) -> pyarrow.ChunkedArray:
     return values.filter(match_substring_regex(values, rf"^\s*{pattern}\s*$"))
 
 
-def unify_labels(table: Relation, as_typed: list[str]) -> Relation:
-    """Give one label to spellings that differ in outer spaces, a final period, form or case.
+def _label(column: str) -> str:
+    """What is left of a value without outer spaces, a final period, Unicode form and case.
 
     Case still counts in labels of one or two characters, such as the genotypes Aa and aa.
     """
-    columns, labels = [], set(columns_of(table, ["varchar"], as_typed))
-    for name in table.columns:
-        column = quoted(name)
-        if name in labels:
-            narrow = f"translate(nfc_normalize({column}), {literal(_WIDE)}, {literal(_NARROW)})"
-            plain = f"rtrim(trim(if(strlen({column}) = length({column}), {column}, {narrow})), '.')"
-            is_word = f"length({plain}) > 2 OR lower({plain}) = 'no'"
-            column = f"if({is_word}, lower({plain}), {plain}) AS {column}"
-        columns.append(column)
-    return table.project(", ".join(columns))
+    narrow = f"translate(nfc_normalize({column}), {literal(_WIDE)}, {literal(_NARROW)})"
+    plain = f"rtrim(trim(if(strlen({column}) = length({column}), {column}, {narrow})), '.')"
+    return f"if(length({plain}) > 2 OR lower({plain}) = 'no', lower({plain}), {plain})"
+
+
+def unify_labels(table: Relation, names: set[str]) -> Relation:
+    changes = ", ".join(f"{_label(quoted(name))} AS {quoted(name)}" for name in names)
+    return table.project(f"* REPLACE ({changes})") if names else table
