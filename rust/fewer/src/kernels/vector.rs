@@ -66,11 +66,39 @@ pub(crate) fn add_scaled(level: Level, sums: &mut [f64], factor: f64, values: &[
 pub(crate) fn add_dots<'a>(
     level: Level,
     sums: &mut [f64],
-    vector: &[f64],
-    columns: impl Iterator<Item = &'a [f64]>,
+    vector: &'a [f64],
+    mut columns: impl Iterator<Item = &'a [f64]>,
 ) {
-    dispatch!(level, _ => for (sum, column) in sums.iter_mut().zip(columns) {
-        *sum += sum_pairs(vector, column, |a, b| a * b);
+    let Some(last) = vector.len().checked_sub(LANES) else {
+        let pairs = sums.iter_mut().zip(columns);
+        return pairs.for_each(|(sum, column)| *sum += sum_pairs(vector, column, |a, b| a * b));
+    };
+    let whole = vector[..vector.len() - 1].as_chunks::<LANES>().0;
+    dispatch!(level, simd => {
+        // The last vector overlaps the one before it, and there its factors are 0.
+        let is_new = f64x8::from_fn(simd, |lane| (last + lane) as f64).simd_ge((whole.len() * LANES) as f64);
+        let tail = is_new.select(load(simd, vector, last), f64x8::splat(simd, 0.0));
+        for sums in sums.chunks_mut(4) {
+            let mut four = [vector; 4];
+            for (slot, column) in four[..sums.len()].iter_mut().zip(&mut columns) {
+                *slot = &column[..vector.len()];
+            }
+            let mut totals = [tail; 4];
+            for k in 0..4 {
+                totals[k] *= load(simd, four[k], last);
+            }
+            let [a, b, c, d] = four;
+            let [a, b, c, d] = [a.as_chunks().0, b.as_chunks().0, c.as_chunks().0, d.as_chunks().0];
+            for ((((factors, a), b), c), d) in whole.iter().zip(a).zip(b).zip(c).zip(d) {
+                let factors = f64x8::load_array_ref(simd, factors);
+                for (total, values) in totals.iter_mut().zip([a, b, c, d]) {
+                    *total += factors * f64x8::load_array_ref(simd, values);
+                }
+            }
+            for (sum, total) in sums.iter_mut().zip(totals) {
+                *sum += total.reduce_sum();
+            }
+        }
     });
 }
 
@@ -203,6 +231,9 @@ mod tests {
             for n in 2..100 {
                 let naive: f64 = a[..n].iter().zip(&b).map(|(a, b)| a * b).sum();
                 assert!((dot(level, &a[..n], &b) - naive).abs() < 1e-13);
+                let mut sums = [1.0; 5];
+                add_dots(level, &mut sums, &a[..n], std::iter::repeat(&b[..]));
+                assert!(sums.iter().all(|sum| (sum - 1.0 - naive).abs() < 1e-13));
                 let mean = a[..n].iter().sum::<f64>() / n as f64;
                 let squares: f64 = a[..n].iter().map(|a| (a - mean).powi(2)).sum();
                 let found = spread(level, &a, &[0..n / 2, n / 2..n]);

@@ -80,6 +80,7 @@ impl ColumnMajor {
         self.problems.len()
     }
 
+    #[inline]
     pub fn column(&self, column: usize) -> &[f64] {
         &self.values[column * self.stride..][..self.n_rows]
     }

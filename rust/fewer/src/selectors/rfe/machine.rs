@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::newton::Factor;
+use super::factor::Factor;
 use super::rows::Rows;
 use super::solver::{Solver, TOLERANCE};
 use crate::kernels::level;
@@ -17,7 +17,7 @@ const WORN: f64 = 1e4;
 pub(super) struct Machine {
     runs: Vec<Range<usize>>,
     targets: Vec<f64>,
-    bounds: Vec<(f64, f64)>,
+    pub bounds: Vec<(f64, f64)>,
     pub multipliers: Vec<f64>,
     pub intercept: f64,
     /// `X Xᵀ`, held only while there are few rows for the columns, and its trace when it was built.
@@ -25,6 +25,9 @@ pub(super) struct Machine {
     factor: Option<Factor>,
     /// Each column's sum of squares.
     squares: Vec<f64>,
+    /// Set once the optimum is to call every row the larger class, which it stays as columns go.
+    /// The classes then weigh the same, so that the weights still tell columns apart.
+    pub verdict: Option<f64>,
 }
 
 impl Machine {
@@ -39,6 +42,7 @@ impl Machine {
             kernel: None,
             factor: None,
             squares: Vec::new(),
+            verdict: None,
         }
     }
 
@@ -83,11 +87,32 @@ impl Machine {
         let unit = if trace > 0.0 { (n as f64 / trace).log2().round().exp2() } else { 1.0 };
         let point = solver.solve(self.intercept, unit)?;
         self.intercept = point.b;
-        // Where the optimum is to ignore all columns, the weights are only rounding.
-        Ok(match point.image.iter().all(|value| value.abs() < 100.0 * TOLERANCE) {
-            true => vec![0.0; columns.len()],
-            false if self.kernel.is_some() => rows.transposed_times(&point.w),
-            false => point.w,
-        })
+        if point.image.iter().any(|value| value.abs() >= 100.0 * TOLERANCE) {
+            return Ok(if self.kernel.is_some() {
+                rows.transposed_times(&point.w)
+            } else {
+                point.w
+            });
+        }
+        // The optimum is to ignore all columns, and the weights are only rounding.
+        if self.verdict.is_none() && self.balance() {
+            self.verdict = Some(point.b);
+            return self.fit(matrix, columns, &[], context);
+        }
+        Ok(vec![0.0; columns.len()])
+    }
+
+    /// Gives two classes the same weight in all. Says whether they are classes.
+    fn balance(&mut self) -> bool {
+        if self.bounds.iter().any(|&(low, high)| low != 0.0 && high != 0.0) {
+            return false;
+        }
+        let (below, above) = self.bounds.iter().fold((0.0, 0.0), |(a, b), c| (a - c.0, b + c.1));
+        let mean = (below + above) / 2.0;
+        for (low, high) in &mut self.bounds {
+            (*low, *high) = (*low * mean / below, *high * mean / above);
+        }
+        self.multipliers.fill(0.0);
+        true
     }
 }

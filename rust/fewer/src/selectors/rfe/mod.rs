@@ -1,5 +1,6 @@
 //! Recursive feature elimination.
 
+mod factor;
 mod machine;
 mod newton;
 mod rows;
@@ -174,11 +175,11 @@ impl Rfe {
         context: &Context,
     ) -> Result<Vec<Round>, M::Error> {
         let mut units = space.outside(&[]);
+        let mut columns = space.columns(&units);
         let mut weights = vec![0.0; model.n_columns()];
         let mut rounds = Vec::new();
         loop {
             context.report("eliminating", space.n_units() - units.len(), Some(space.n_units()))?;
-            let columns = space.columns(&units);
             let (importances, held_out) = model.fit(&columns, context)?;
             ensure!(
                 importances.len() == columns.len()
@@ -198,15 +199,21 @@ impl Rfe {
             let weakest = weakest(units.iter().map(|&unit| (weight(unit), unit)), count);
             let threshold = weakest.last().map_or(0.0, |&(weight, _)| weight);
             let gone: Vec<usize> = weakest.into_iter().map(|(_, unit)| unit).collect();
-            let mut sorted = gone.clone();
-            sorted.sort_unstable();
-            units.retain(|unit| sorted.binary_search(unit).is_err());
+            remove(&mut units, gone.clone());
+            remove(&mut columns, space.expand(&gone).collect());
             rounds.push(Round { held_out, gone, threshold });
             if is_last {
                 return Ok(rounds);
             }
         }
     }
+}
+
+/// Takes some values out of an ascending list that holds them.
+fn remove(ascending: &mut Vec<usize>, mut gone: Vec<usize>) {
+    gone.sort_unstable();
+    let mut gone = gone.iter().peekable();
+    ascending.retain(|value| gone.next_if_eq(&value).is_none());
 }
 
 /// The `count` lowest weights, rising; of equals, the lowest unit first.

@@ -6,7 +6,7 @@
 //! *free* rows, those that are not clipped, enter its Hessian, and they are few. Neither the
 //! columns' scales nor the number of rows slow it much, and a good start ends it in one step.
 
-use super::newton::Factor;
+use super::factor::Factor;
 use super::rows::Rows;
 use crate::kernels::level;
 use crate::kernels::vector::{add_dots, add_scaled, dot};

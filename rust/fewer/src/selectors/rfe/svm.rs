@@ -16,7 +16,8 @@ use crate::{Context, Dataset, Error, Result, Selection, Size, Target};
 const MOST_CLASSES: usize = 1000;
 
 /// A linear SVM with the hinge loss and a free intercept, one against one for several classes.
-/// A column's importance is its squared weight, summed over the pairs.
+/// A column's importance is its squared weight, summed over the pairs. Where a pair's optimum
+/// ignores every column, as it may for a rare class, the weights come from balanced classes.
 ///
 /// For a target of numbers the loss is the absolute error of the standardized target.
 /// See [`Rfe`] for an example.
@@ -191,7 +192,7 @@ impl Fitted {
         };
         for ((machine, [a, b]), weights) in self.machines.iter().zip(weights) {
             for (i, decision) in rows.times(weights).into_iter().enumerate() {
-                let decision = decision + machine.intercept;
+                let decision = machine.verdict.unwrap_or(decision + machine.intercept);
                 match self.n_classes {
                     0 => outputs[i] = decision * self.unscale.0 + self.unscale.1,
                     2 => outputs[width + i] = decision,
@@ -224,8 +225,8 @@ impl Importances for Fitted {
     }
 
     fn fit(&mut self, columns: &[usize], context: &Context) -> Result<(Vec<f64>, Option<f64>)> {
-        let live: Vec<usize> =
-            columns.iter().flat_map(|&column| &self.encoded[column]).copied().collect();
+        let mut live = Vec::with_capacity(columns.len());
+        columns.iter().flat_map(|&column| &self.encoded[column]).for_each(|&j| live.push(j));
         if self.live.is_empty() {
             live.iter().try_for_each(|&column| self.matrix.check(column))?;
         }

@@ -1,20 +1,19 @@
-//! k nearest neighbours. All moves of one column share the distances under their parent.
+//! k nearest neighbours: which way each move is scored, and how neighbours vote.
+
+mod around;
 
 use super::design::Design;
 use super::judge::Judge;
 use super::{Learner, Output, Task};
 use crate::Result;
 use crate::error::ensure;
-use crate::kernels::nearest::{Keys, QUERIES, Scratch, Training, nearest};
-use crate::kernels::{LANES, level};
-use crate::memory::{Buffer, zeros};
+use crate::kernels::LANES;
+use crate::kernels::nearest::Keys;
 use crate::objectives::Move;
 
 /// The most candidates that share a pass, and the most outputs that they may hold between them.
 const CANDIDATES: usize = 128;
 const OUTPUTS: usize = 1 << 23;
-/// Test rows in a thread's portion.
-const ROWS: usize = 16;
 /// Taking a column out of a distance leaves too much rounding behind if it can be this many times
 /// the rest.
 const DOMINANT: f64 = 1e5;
@@ -34,6 +33,19 @@ struct Folded<'a> {
     /// The target of each training row.
     target: Vec<f64>,
     keys: Keys,
+}
+
+/// A column as the model sees it.
+struct Scaled<'a> {
+    values: &'a [f64],
+    scale: f64,
+}
+
+impl Scaled<'_> {
+    /// The value in a place, bounded so that distances stay finite.
+    fn at(&self, place: usize) -> f64 {
+        (self.values[place] * self.scale).clamp(-1e145, 1e145)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -125,112 +137,8 @@ impl Folded<'_> {
         self.task.design.squared_scale(self.fold, column).sqrt().recip()
     }
 
-    /// A column's scaled value in any place, bounded so that distances stay finite.
-    fn reader(&self, column: usize) -> impl Fn(usize) -> f64 {
-        let (values, scale) = (self.task.design.column(column), self.scale(column));
-        move |at| (values[at] * scale).clamp(-1e145, 1e145)
-    }
-
-    /// The scores of `parent` with each candidate joined or left; without any, that of `parent`.
-    fn around(&self, parent: &[usize], candidates: &[usize], leaving: bool) -> Result<Vec<f64>> {
-        let (task, n, k) = (self.task, self.train.len(), self.model.count);
-        let (test, n_outputs) = (&task.design.parts[self.fold].test, task.design.n_outputs());
-        let (n_scores, vectors) =
-            (candidates.len().max(1), candidates.len().div_ceil(LANES).max(1));
-        let shared: Vec<_> = parent.iter().map(|&column| self.reader(column)).collect();
-        // Spare lanes repeat a candidate, so that they never widen the search.
-        let lanes = candidates.iter().chain(candidates.last().into_iter().cycle());
-        let lanes: Vec<_> =
-            lanes.take(vectors * LANES).map(|&column| self.reader(column)).collect();
-
-        let mut by_rows = Buffer::<[f64; LANES]>::zeros(n.div_ceil(LANES) * parent.len())?;
-        let mut by_lanes = Buffer::<[f64; LANES]>::zeros(vectors * n)?;
-        let portions = by_rows.chunks_mut(64 * parent.len()).zip(self.train.chunks(64 * LANES));
-        task.context.for_each(
-            2 * n * parent.len(),
-            portions,
-            || (),
-            |(), (slots, places)| {
-                for (slots, places) in slots.chunks_mut(parent.len()).zip(places.chunks(LANES)) {
-                    for (slot, read) in slots.iter_mut().zip(&shared) {
-                        slot.iter_mut()
-                            .zip(places)
-                            .for_each(|(value, &at)| *value = read(at as usize));
-                    }
-                }
-                Ok(())
-            },
-        )?;
-        let portions = by_lanes.chunks_mut(n).zip(lanes.chunks(LANES));
-        task.context.for_each(
-            2 * n * lanes.len(),
-            portions,
-            || (),
-            |(), (slots, lanes)| {
-                for (slot, &at) in slots.iter_mut().zip(self.train) {
-                    slot.iter_mut().zip(lanes).for_each(|(value, read)| *value = read(at as usize));
-                }
-                Ok(())
-            },
-        )?;
-        let training = Training {
-            n_rows: n,
-            parent: &by_rows,
-            candidates: &by_lanes,
-            leaving,
-            manhattan: self.model.manhattan,
-            n_neighbors: k,
-        };
-
-        // For each portion of test rows: by candidate, by output, by row.
-        let work = test.len() * (n * (parent.len() + 4 * vectors) / 20 + 100 * n_scores);
-        let votes = task.context.map(
-            work,
-            test.clone().step_by(ROWS),
-            Scratch::default,
-            |scratch, first| {
-                let mut votes = zeros(n_scores * n_outputs * ROWS)?;
-                let mut found = zeros::<[f64; LANES]>(QUERIES * vectors * k)?;
-                let mut own = vec![[0.0; LANES]; QUERIES * vectors];
-                for at in (first..test.end.min(first + ROWS)).step_by(QUERIES) {
-                    let queries: Vec<[f64; QUERIES]> =
-                        shared.iter().map(|read| std::array::from_fn(|q| read(at + q))).collect();
-                    for (q, own) in own.chunks_mut(vectors).enumerate() {
-                        own.as_flattened_mut()
-                            .iter_mut()
-                            .zip(&lanes)
-                            .for_each(|(value, read)| *value = read(at + q));
-                    }
-                    nearest(level(), training, &queries, &own, &mut found, scratch);
-                    for (q, found) in found.chunks(vectors * k).enumerate() {
-                        for (i, votes) in votes.chunks_mut(n_outputs * ROWS).enumerate() {
-                            let keys =
-                                found[i / LANES * k..][..k].iter().map(|keys| keys[i % LANES]);
-                            self.vote(keys, &mut votes[at - first + q..], ROWS);
-                        }
-                    }
-                }
-                Ok(votes)
-            },
-        )?;
-        task.context.map(
-            n_scores * n_outputs * test.len(),
-            0..n_scores,
-            Judge::default,
-            |judge, i| {
-                judge.score(task, self.fold, |outputs| {
-                    for (c, row) in outputs.chunks_mut(test.len()).enumerate() {
-                        for (slots, votes) in row.chunks_mut(ROWS).zip(&votes) {
-                            slots.copy_from_slice(
-                                &votes[(i * n_outputs + c) * ROWS..][..slots.len()],
-                            );
-                        }
-                    }
-                    Ok(())
-                })?;
-                Ok(judge.scores.remove(0))
-            },
-        )
+    fn scaled(&self, column: usize) -> Scaled<'_> {
+        Scaled { values: self.task.design.column(column), scale: self.scale(column) }
     }
 
     /// The score of each column on its own.
@@ -247,9 +155,13 @@ impl Folded<'_> {
 
     /// Finds neighbours in one column by walking outwards through its sorted values.
     fn along(&self, column: usize, outputs: &mut [f64]) {
-        let (read, part) = (self.reader(column), &self.task.design.parts[self.fold]);
-        let mut rising: Vec<(f64, u32)> =
-            self.train.iter().zip(0..).map(|(&at, row)| (read(at as usize) + 0.0, row)).collect();
+        let (column, part) = (self.scaled(column), &self.task.design.parts[self.fold]);
+        let mut rising: Vec<(f64, u32)> = self
+            .train
+            .iter()
+            .zip(0..)
+            .map(|(&at, row)| (column.at(at as usize) + 0.0, row))
+            .collect();
         rising.sort_by(|a, b| a.0.total_cmp(&b.0));
         // Among equal values the first row is the nearest from either side.
         let mut leftwards = rising.clone();
@@ -257,7 +169,7 @@ impl Folded<'_> {
         outputs.fill(0.0);
         let mut keys = Vec::new();
         for i in 0..part.truth.n_rows() {
-            let query = read(part.test.start + i);
+            let query = column.at(part.test.start + i);
             let key = |entry: Option<&(f64, u32)>| {
                 entry.map_or(f64::INFINITY, |&(value, row)| {
                     let gap = (value - query).abs();
