@@ -6,15 +6,31 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn import feature_selection
+from sklearn.compose import (
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
+from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
-from sklearn.model_selection import StratifiedKFold
+from sklearn.metrics import f1_score, make_scorer
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, scale
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    PolynomialFeatures,
+    StandardScaler,
+    scale,
+)
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_checks
+from sklearn.utils.class_weight import compute_sample_weight
 
 import fewer
 from tables import signal
@@ -220,3 +236,151 @@ def test_the_default_elimination_takes_a_single_positive():
     X = np.random.default_rng(0).normal(size=(200, 5))
     X[7, 3] = 20
     assert fewer.RFE().fit(X, np.arange(200) == 7).selected_.tolist() == [3]
+
+
+def rare_positives(seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1000, 10))
+    return X, (X[:, 3] + X[:, 7] + 1.5 * rng.normal(size=1000) > 3.2).astype(int)
+
+
+@pytest.mark.parametrize("engine", ["native", "sklearn"])
+@pytest.mark.parametrize("size", [2, "auto"])
+def test_the_default_elimination_finds_what_tells_a_rare_class(size, engine):
+    selector = fewer.RFE(n_features_to_select=size, engine=engine).fit(*rare_positives())
+    assert sorted(selector.selected_) == [3, 7]
+
+
+@pytest.mark.parametrize("engine", ["native", "sklearn"])
+def test_uneven_classes_are_balanced_in_the_fit_and_in_the_score(engine):
+    X, y = rare_positives()
+    weights = compute_sample_weight("balanced", y)
+    weights *= weights.sum() / (weights**2).sum()
+    expected = cross_val_score(
+        make_pipeline(StandardScaler(), SVC(kernel="linear")),
+        X[:, [3, 7]],
+        y,
+        scoring="balanced_accuracy",
+        params={"standardscaler__sample_weight": weights, "svc__sample_weight": weights},
+    )
+    scores = fewer.RFE(engine=engine).fit(X[:, [3, 7]], y).path_[0]["fold_scores"]
+    np.testing.assert_allclose(scores, expected, atol=0.003)
+
+
+@pytest.mark.parametrize("uneven", [False, True])
+def test_classes_of_a_few_rows_do_not_drown_the_others(uneven):
+    for seed in range(5):
+        X, y = rare_positives(seed)
+        y = y if uneven else (X[:, 3] + X[:, 7] > 0).astype(int)
+        y[:4] = [2, 3, 3, 4]
+        assert sorted(fewer.RFE(n_features_to_select=2).fit(X, y).selected_) == [3, 7]
+
+
+@pytest.mark.parametrize("kind", [fewer.RFE, fewer.Embedded])
+def test_importances_that_are_all_zero_are_a_warning(kind):
+    with pytest.warns(UserWarning, match="position alone"):
+        kind(Lasso(100), n_features_to_select=2).fit(*signal())
+
+
+def by_dtype(encoder):
+    encode = (encoder, make_column_selector(dtype_include="category"))
+    return make_column_transformer(encode, remainder="passthrough")
+
+
+@pytest.mark.parametrize("getter", ["auto", "named_steps.logisticregression.coef_"])
+@pytest.mark.parametrize("encoder", [OrdinalEncoder(), OneHotEncoder()], ids=str)
+@pytest.mark.parametrize(
+    ("kind", "size"), [(fewer.RFE, 1), (fewer.Embedded, 1), (fewer.Embedded, "auto")]
+)
+def test_importances_follow_a_column_through_a_pipeline(kind, size, encoder, getter):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=100)
+    frame = pd.DataFrame(
+        {
+            "age": rng.normal(size=100),
+            "plan_type": pd.Categorical(rng.choice(["a", "b"], 100)),
+            "plan": pd.Categorical(np.where(y, "type_a", "type_b")),
+        }
+    )
+    model = make_pipeline(by_dtype(encoder), StandardScaler(), LogisticRegression())
+    selector = kind(model, n_features_to_select=size, importance_getter=getter).fit(frame, y)
+    assert selector.get_feature_names_out().tolist() == ["plan"]
+
+
+@pytest.mark.parametrize(
+    ("step", "sources"),
+    [
+        (FunctionTransformer(np.tanh), [0, 1, 2, 3]),
+        ("passthrough", [0, 1, 2, 3]),
+        (make_pipeline(SimpleImputer(), StandardScaler()), [0, 1, 2, 3]),
+        (feature_selection.SelectKBest(lambda X, y: np.arange(4), k=2), [2, 3]),
+        (
+            make_column_transformer(
+                (FunctionTransformer(np.tanh), slice("c", "d")),
+                (StandardScaler(), [True, False, True, False]),
+            ),
+            [2, 3, 0, 2],
+        ),
+    ],
+)
+def test_a_column_gets_the_coefficients_of_all_that_is_made_of_it(step, sources):
+    X, y = signal(80, 4)
+    frame, model = pd.DataFrame(X, columns=list("abcd")), make_pipeline(step, Ridge())
+    scores = fewer.Embedded(model, n_features_to_select=1).fit(frame, y).scores_
+    np.testing.assert_allclose(scores, np.bincount(sources, abs(model.fit(frame, y)[-1].coef_), 4))
+
+
+@pytest.mark.parametrize("step", [PCA(), PolynomialFeatures(include_bias=False)], ids=str)
+@pytest.mark.parametrize("kind", [fewer.RFE, fewer.Embedded])
+def test_a_step_that_mixes_columns_is_refused(kind, step):
+    with pytest.raises(ValueError, match="cannot each be traced.*importance_getter='permutation'"):
+        kind(make_pipeline(step, Ridge()), n_features_to_select=2).fit(*signal(60, 4))
+
+
+@pytest.mark.parametrize("engine", ["auto", "sklearn"])
+@pytest.mark.parametrize(
+    ("labels", "scoring"),
+    [
+        ([1, 2], "f1"),
+        (pd.Categorical([1, 2], categories=[2, 1]), "f1"),
+        (["yes", "no"], make_scorer(f1_score, pos_label="yes")),
+    ],
+)
+def test_the_default_elimination_scores_the_users_labels(labels, scoring, engine):
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    y = pd.Series(labels)[(X.sum(axis=1) < 0.7).astype(int)]
+    model = make_pipeline(StandardScaler(), svc())
+    expected = cross_val_score(model, X[:, :2], np.asarray(y), scoring=scoring)
+    selector = fewer.RFE(scoring=scoring, engine=engine).fit(X[:, :2], y)
+    np.testing.assert_allclose(selector.path_[0]["fold_scores"], expected)
+
+
+@pytest.mark.parametrize("engine", ["auto", "sklearn"])
+@pytest.mark.parametrize("scoring", ["neg_mean_squared_error", "neg_mean_squared_log_error"])
+def test_the_default_elimination_scores_numbers_in_their_own_units(scoring, engine):
+    X = np.random.default_rng(0).normal(size=(100, 3))
+    X, y = X[:, :2], 1000 + X @ [100, 50, 30]
+    model = make_pipeline(StandardScaler(), SVR(kernel="linear", epsilon=0, tol=1e-6))
+    model = TransformedTargetRegressor(model, transformer=StandardScaler())
+    scores = fewer.RFE(scoring=scoring, engine=engine).fit(X, y).path_[0]["fold_scores"]
+    np.testing.assert_allclose(scores, cross_val_score(model, X, y, scoring=scoring), rtol=0.01)
+
+
+def test_one_strong_column_passes_a_small_alpha_and_stands_out_of_a_wide_table():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2000))
+    y = X[:, 3] + 0.1 * rng.normal(size=60)
+    assert fewer.Embedded(Lasso(0.05), alpha=0.002).fit(X[:, :6], y).selected_.tolist() == [3]
+    assert fewer.Embedded().fit(X, y).selected_.tolist() == [3]
+
+
+def test_an_alpha_that_takes_too_many_fits_is_raised_with_a_warning():
+    with pytest.raises(UserWarning, match="1,000,000 fits; using 0.0001"):
+        fewer.Embedded(alpha=1e-6).fit(*signal())
+
+
+@pytest.mark.parametrize("kind", [fewer.RFE, fewer.Embedded])
+def test_text_that_the_estimator_cannot_take_is_named(kind):
+    X, y = signal(60, 4)
+    with pytest.raises(ValueError, match="Column 'town' is text"):
+        kind(Ridge()).fit(pd.DataFrame({"age": X[:, 0], "town": "Oslo"}), y)

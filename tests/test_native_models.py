@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
@@ -171,7 +172,7 @@ def test_columns_on_very_different_scales(estimator):
 @pytest.mark.parametrize("estimator", [*SINGULAR, KNeighborsRegressor()], ids=str)
 def test_a_large_offset_changes_nothing(estimator):
     X, y = table(estimator)
-    selector = fewer.SBE(estimator, scoring=telling_scorer(estimator))
+    selector = fewer.SBE(estimator, scoring=telling_scorer(estimator), engine="native")
     near, far = ([step["score"] for step in selector.fit(X + 1e9 - by, y).path_] for by in (1e9, 0))
     np.testing.assert_allclose(near, far, rtol=1e-9)
 
@@ -241,6 +242,23 @@ class Subclass(Ridge):
 def test_anything_else_runs_the_estimator_itself(params):
     X, y = table(Ridge(), n_columns=4)
     assert fewer.SFS(n_features_to_select=1, cv=2, **params).fit(X, y).engine_ == "sklearn"
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_logistic_regression_on_huge_unscaled_values_scores_as_the_estimator_does():
+    X, y = signal(200, 4, 2)
+    X[:, 0] = 1.7e9 + 1e6 * X[:, 0]
+    selector = fewer.SBE(LogisticRegression(), n_features_to_select=4).fit(X, y)
+    expected = cross_val_score(LogisticRegression(), X, y)
+    np.testing.assert_allclose(selector.path_[0]["fold_scores"], expected)
+    for params in ({"exclude": [0]}, {"engine": "native"}, {"estimator": scaled(logistic())}):
+        assert fewer.SFS(LogisticRegression()).set_params(**params).fit(X, y).engine_ == "native"
+
+
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
+def test_logistic_regression_on_ordinary_unscaled_values_is_native(load):
+    selector = fewer.SFS(LogisticRegression(), n_features_to_select=1)
+    assert selector.fit(*load(return_X_y=True)).engine_ == "native"
 
 
 def test_an_unknown_parameter_or_a_sparse_table_runs_the_estimator_itself(monkeypatch):

@@ -18,7 +18,7 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, PredefinedSplit, ShuffleSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -228,6 +228,42 @@ def test_routing_follows_the_requests_through_a_pipeline():
             ridge, selector.transform(X), y, cv=GroupKFold(3), params=params
         )
     np.testing.assert_allclose(selector.path_[0]["fold_scores"], scores)
+
+
+@pytest.mark.parametrize(
+    "requests", [(None, None, None), (None, True, None), (False, None, None), (None, False, True)]
+)
+def test_with_routing_weights_go_wherever_they_are_not_declined(requests):
+    def model(scaler, fit, score):
+        ridge = Ridge(30).set_fit_request(sample_weight=fit).set_score_request(sample_weight=score)
+        return make_pipeline(StandardScaler().set_fit_request(sample_weight=scaler), ridge)
+
+    X, y = signal(60, 4)
+    params = {"sample_weight": np.random.default_rng(0).random(60)}
+    with sklearn.config_context(enable_metadata_routing=True):
+        selector = fewer.SFS(model(*requests), n_features_to_select=1).fit(X, y, **params)
+        explicit = model(*(request is not False for request in requests))
+        scores = sklearn.model_selection.cross_val_score(
+            explicit, selector.transform(X), y, params=params
+        )
+    np.testing.assert_allclose(selector.path_[0]["fold_scores"], scores)
+
+
+def test_a_predefined_split_serves_if_it_keeps_groups_whole():
+    X, y = signal(60, 4)
+    groups = np.arange(60) // 5
+    selector = fewer.SFS(Ridge(), n_features_to_select=1, cv=PredefinedSplit(groups % 3))
+    kept = selector.fit_transform(X, y, groups=groups)
+    scores = sklearn.model_selection.cross_val_score(Ridge(), kept, y, cv=selector.cv)
+    np.testing.assert_allclose(selector.path_[0]["fold_scores"], scores)
+    with pytest.raises(ValueError, match="both sides"):
+        selector.fit(X, y, groups=np.arange(60) % 7)
+
+
+def test_accuracy_is_refused_for_a_target_of_numbers():
+    X, _ = signal(60, 4)
+    with pytest.raises(ValueError, match="continuous"):
+        fewer.SFS(Ridge(), scoring="accuracy").fit(X, X[:, 3])
 
 
 def test_weights_reach_a_pipeline_and_skip_a_metric_without_them():

@@ -26,6 +26,11 @@ class Options:
     textbook: bool
 
 
+def read_binning(value: Any) -> str | None:
+    """``binning`` as a name, or None for "auto"."""
+    return None if _checks.choice("binning", value, ("auto", *BINNINGS)) == "auto" else value
+
+
 class Filter(Selector):
     """A subclass stores its parameters and implements ``_select``."""
 
@@ -69,8 +74,6 @@ class Filter(Selector):
         """The shared parameters, checked. A selector that lacks one has its default."""
         given = vars(self)
         include, exclude = self._forced(data.table)
-        binning = given.get("binning", "auto")
-        _checks.choice("binning", binning, ("auto", *BINNINGS))
         return Options(
             size=_checks.size(self.n_features_to_select, data.table.n_columns),
             min_size=_checks.whole(
@@ -79,7 +82,7 @@ class Filter(Selector):
             alpha=_checks.number("alpha", given.get("alpha", 0.05), 0, 1),
             include=include,
             exclude=exclude,
-            binning=None if binning == "auto" else binning,
+            binning=read_binning(given.get("binning", "auto")),
             n_bins=_checks.n_bins(given.get("n_bins", "auto")),
             textbook=_checks.flag("textbook", given.get("textbook", False)),
         )

@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.model_selection import (
+    GroupKFold,
+    PredefinedSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
 
 from fewer import _checks
 from fewer._input.data import read_vector
@@ -33,6 +39,8 @@ def make_folds(cv: Any, X: Any, y: Any, groups: Any = None, *, classifier: bool)
         if cv is None or _checks.is_whole(cv):
             kind = StratifiedGroupKFold if isinstance(splitter, StratifiedKFold) else GroupKFold
             splitter = kind(splitter.n_splits)
+        elif isinstance(cv, PredefinedSplit):
+            splitter = check_cv(list(cv.split()))
         elif _ignores_groups(cv):
             raise ValueError(f"cv={cv!r} would ignore groups. {_USE_GROUPS}")
         splits = splitter.split(X, y, groups)

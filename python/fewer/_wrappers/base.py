@@ -1,5 +1,7 @@
 """What the selectors around an estimator share: its data, its metadata and its tags."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,7 +18,7 @@ from fewer._base import Selection, Selector
 from fewer._input import Data, Table
 from fewer._input.data import read_weights
 from fewer._plan import count_units
-from fewer._wrappers.trial import Trial, weight_params
+from fewer._wrappers.trial import Trial, weight_params, weight_requests
 
 
 class Wrapper(Selector):
@@ -62,17 +64,17 @@ class Wrapper(Selector):
         params = dict(params)
         weights = read_weights(params.pop("sample_weight", None), X.shape[0])
         routed = get_config()["enable_metadata_routing"] and estimator is self.estimator
-        if routed:
+        # Weights need no request. A pipeline would miss one only once it is fitted or scored.
+        if routed and (params or weights is None or _all_request(estimator, scorer)):
             named = {"groups": groups, "sample_weight": weights}
             given = {name: value for name, value in named.items() if value is not None}
             try:
                 found = process_routing(self, "fit", **params, **given)
                 return Trial(estimator, scorer, X, y, found.estimator.fit, found.scorer.score)
             except UnsetMetadataPassedError:
-                # Weights need no request: they go where they go without routing.
                 if params:
                     raise
-        to_fit, to_score = weight_params(estimator, weights)
+        to_fit, to_score = weight_params(estimator, scorer, weights)
         return Trial(estimator, scorer, X, y, params | to_fit, to_score, routing=False)
 
     def _size(self, table: Table, groups: list[list[int]]) -> tuple[int | None, int]:
@@ -121,6 +123,11 @@ class Wrapper(Selector):
         return tags
 
 
+def _all_request(estimator: Any, scorer: Any) -> bool:
+    """Whether everything that could take weights has said if it wants them."""
+    return None not in weight_requests(estimator, "fit") + weight_requests(scorer, "score")
+
+
 def _from_fit_to(method: str) -> MethodMapping:
     return MethodMapping().add(caller="fit", callee=method)
 
@@ -138,6 +145,21 @@ def refuse_params(params: dict[str, Any]) -> None:
     """Without an estimator, nothing takes further metadata."""
     if unknown := sorted(params.keys() - {"sample_weight"}):
         raise TypeError(f"fit got {', '.join(unknown)}, but there is no estimator to pass it to.")
+
+
+@contextmanager
+def naming_text(table: Table, exclude: list[int]) -> Iterator[None]:
+    """An estimator that chokes on text names a value, but not its column."""
+    try:
+        yield
+    except Exception as error:
+        text = table.levels.keys() - set(exclude)
+        if text and "could not convert" in str(error):
+            error.add_note(
+                f"{table.describe(min(text))} is text or a category. Exclude it, put an encoder "
+                "before the estimator in a pipeline, or leave out the estimator."
+            )
+        raise
 
 
 def refuse_infinities(table: Table, exclude: list[int]) -> None:

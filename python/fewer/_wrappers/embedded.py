@@ -21,15 +21,16 @@ from fewer._folds import take_rows
 from fewer._input import Data, as_container
 from fewer._input.read import is_frame
 from fewer._input.table import Array
-from fewer._wrappers.base import Wrapper, refuse_infinities
+from fewer._wrappers.base import Wrapper, naming_text, refuse_infinities
 from fewer._wrappers.encode import Encoded, encode, in_own_units
 from fewer._wrappers.fits import streaming
-from fewer._wrappers.importances import Getter
+from fewer._wrappers.importances import Getter, warn_of_zeros
 from fewer._wrappers.trial import Trial
 
 #: The trees of the default model, which "auto" shares out among its rounds.
 _TREES, _TREES_IN_ROUNDS = 100, 300
-_MOST_ROUNDS = 200
+#: A column that stands out alone needs ``1 / alpha`` rounds to show it, which this bounds.
+_LEAST_ALPHA = 1e-4
 
 
 @documented
@@ -44,7 +45,8 @@ class Embedded(Wrapper):
         gaps are filled.
     n_features_to_select : int, float or "auto", default="auto"
         A count or a fraction of the columns. "auto" keeps those that beat shuffled copies of the
-        columns, which may be none. It fits the model ``1 / alpha`` times, at most 200.
+        columns, which may be none. It fits the model ``1 / alpha`` times, so an ``alpha`` below
+        0.0001 is raised to that, with a warning.
     {importance_getter}
     {min_features_to_select}
     {alpha}
@@ -131,9 +133,13 @@ class Embedded(Wrapper):
         refuse_infinities(data.table, exclude)
         is_default = self.estimator is None
         encoded = encode(data.table, exclude) if is_default else Encoded.unchanged(as_container(X))
-        rounds = 0 if size is not None else min(math.ceil(1 / alpha), _MOST_ROUNDS)
+        if size is None and alpha < _LEAST_ALPHA:
+            _checks.warn(f"alpha={alpha} would take {1 / alpha:,.0f} fits; using {_LEAST_ALPHA}.")
+            alpha = _LEAST_ALPHA
+        rounds = 0 if size is not None else math.ceil(1 / alpha)
         trial = self._trial(self._model(data, rounds), encoded.X, y, groups, params)
-        scores, chance = self._importances(trial, encoded, exclude, rounds)
+        with naming_text(data.table, exclude):
+            scores, chance = self._importances(trial, encoded, exclude, rounds)
 
         candidates = np.setdiff1d(np.arange(len(scores)), include + exclude)
         candidates = candidates[np.argsort(-scores[candidates], kind="stable")]
@@ -142,6 +148,8 @@ class Embedded(Wrapper):
             pvalues = 1 - np.searchsorted(np.sort(chance), scores) / (len(chance) + 1)
             passed = np.count_nonzero(false_discovery_control(pvalues[candidates]) <= alpha)
         count = max(int(passed), floor - len(include)) if size is None else size - len(include)
+        if 0 < count < len(candidates) and not scores[candidates].any():
+            warn_of_zeros()
         self._store(
             _selection(include, candidates[:count].tolist(), exclude, scores, pvalues), data
         )

@@ -1,5 +1,6 @@
 """Reads how much each column matters from a fitted estimator."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -10,7 +11,9 @@ from sklearn import config_context
 from sklearn.inspection import permutation_importance
 from sklearn.pipeline import Pipeline
 
+from fewer import _checks
 from fewer._input.table import Array
+from fewer._wrappers.lineage import trace
 from fewer._wrappers.trial import Trial
 
 _USE_PERMUTATION = "Pass importance_getter='permutation', which works for any estimator."
@@ -35,40 +38,38 @@ class Getter:
         """One importance for each column of ``X``, on whose ``rows`` the estimator was fitted."""
         if self.how == "permutation":
             return self._by_permutation(trial, fitted, X, rows)
-        values, power = self._read(fitted)
+        values, power, model = self._read(fitted)
         values = np.atleast_2d(values.toarray() if sparse.issparse(values) else values)
-        if values.ndim != 2 or values.shape[1] != X.shape[1]:
+        owners = _owners(fitted, model, X.shape[1])
+        if values.ndim != 2 or values.shape[1] != len(owners):
             raise ValueError(
-                f"The estimator has {values.shape[-1]} importances for {X.shape[1]} columns. "
+                f"The estimator has {values.shape[-1]} importances for {len(owners)} columns. "
                 + _USE_PERMUTATION
             )
         if not np.isfinite(values).all():
             raise ValueError("The estimator's importances are NaN or infinite.")
-        return (np.abs(values, dtype=np.float64) ** power).sum(axis=0)
+        summed = (np.abs(values, dtype=np.float64) ** power).sum(axis=0)
+        return np.bincount(owners, summed, X.shape[1])
 
-    def _read(self, fitted: Any) -> tuple[Any, int]:
+    def _read(self, fitted: Any) -> tuple[Any, int, Any]:
+        """The importances, their power, and the model whose inputs they are about."""
         if callable(self.how):
-            return self.how(fitted), self.power
+            return self.how(fitted), self.power, fitted
         if self.how != "auto":
+            path = self.how.rpartition(".")[0]
             try:
-                return attrgetter(self.how)(fitted), self.power
+                model = attrgetter(path)(fitted) if path else fitted
+                return attrgetter(self.how)(fitted), self.power, model
             except AttributeError as error:
                 raise ValueError(f"importance_getter={self.how!r} failed: {error}.") from error
-        model = fitted
-        while not (hasattr(model, "coef_") or hasattr(model, "feature_importances_")):
-            if isinstance(model, Pipeline):
-                model = model[-1]
-            elif inner := {"best_estimator_", "regressor_"} & vars(model).keys():
-                model = getattr(model, inner.pop())
-            else:
-                raise ValueError(
-                    f"{type(model).__name__} has neither coef_ nor feature_importances_, which "
-                    f"importance_getter='auto' reads. {_USE_PERMUTATION}"
-                )
-        return (
-            (model.coef_, self.power)
-            if hasattr(model, "coef_")
-            else (model.feature_importances_, 1)
+        for model in _layers(fitted):
+            if hasattr(model, "coef_"):
+                return model.coef_, self.power, model
+            if hasattr(model, "feature_importances_"):
+                return model.feature_importances_, 1, model
+        raise ValueError(
+            f"{type(model).__name__} has neither coef_ nor feature_importances_, which "
+            f"importance_getter='auto' reads. {_USE_PERMUTATION}"
         )
 
     def _by_permutation(self, trial: Trial, fitted: Any, X: Any, rows: Array | None) -> Array:
@@ -84,3 +85,35 @@ class Getter:
                 sample_weight=params.get("sample_weight"),
             )
         return result.importances_mean
+
+
+def _layers(model: Any) -> Iterator[Any]:
+    """An estimator, the model inside it, and so on."""
+    yield model
+    if isinstance(model, Pipeline):
+        yield from _layers(model[-1])
+    elif inner := {"best_estimator_", "regressor_"} & getattr(model, "__dict__", {}).keys():
+        yield from _layers(getattr(model, inner.pop()))
+
+
+def _owners(fitted: Any, model: Any, n_columns: int) -> Array:
+    """The column behind each input of ``model``, which is ``fitted`` or inside it."""
+    owners = np.arange(n_columns)
+    for layer in _layers(fitted):
+        if layer is model:
+            break
+        for _, step in layer.steps if isinstance(layer, Pipeline) else ():
+            if step is model:
+                return owners
+            try:
+                owners = owners if step is layer[-1] else trace(step, owners)
+            except ValueError as error:
+                raise ValueError(f"{error} {_USE_PERMUTATION}") from error
+    return owners
+
+
+def warn_of_zeros() -> None:
+    _checks.warn(
+        "The model gives every column an importance of 0, so their position alone decides which "
+        "stay. Regularize it less, or use another model."
+    )

@@ -30,6 +30,8 @@ _OF_NUMBERS = (
     "neg_root_mean_squared_error",
     "neg_mean_absolute_error",
 )
+#: On unscaled values beyond this, scikit-learn's logistic solvers stop far from the optimum.
+_SOLVER_RANGE = np.float64(1e7)
 
 
 @dataclass
@@ -262,6 +264,16 @@ def native_scorer(scoring: Any, data: Data, y: Any, model: str) -> tuple[str, in
 def is_plain_numbers(table: Table, exclude: list[int]) -> bool:
     """Whether the crate sees what an estimator would. Sparse tables get other solvers there."""
     return table.sparse is None and {*table.categorical, *table.origins} <= set(exclude)
+
+
+def outdoes_solver(native: Native, table: Table, exclude: list[int]) -> bool:
+    """Whether the crate would report an optimum that the user's own estimator does not reach."""
+    if native.model[0] != "logistic" or native.standardized:
+        return False
+    huge = [
+        (b.max(axis=0) > _SOLVER_RANGE) | (b.min(axis=0) < -_SOLVER_RANGE) for b in table.blocks
+    ]
+    return bool(np.delete(np.concatenate(huge), exclude).any())
 
 
 def choose_engine(engine: Any, native: Native | None) -> Native | None:

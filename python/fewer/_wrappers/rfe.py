@@ -5,10 +5,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, scale
-from sklearn.svm import SVC, SVR
+from sklearn.metrics import check_scoring
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -20,10 +17,11 @@ from fewer._input import Data, Table, as_container, read_table
 from fewer._job import Job
 from fewer._plan import read_groups
 from fewer._wrappers import native
-from fewer._wrappers.base import Wrapper, refuse_infinities
+from fewer._wrappers.base import Wrapper, naming_text, refuse_infinities
 from fewer._wrappers.encode import Encoded, encode
-from fewer._wrappers.importances import Getter
-from fewer._wrappers.trial import Trial
+from fewer._wrappers.importances import Getter, warn_of_zeros
+from fewer._wrappers.svm import as_in_the_crate, balanced_weights, default_svm
+from fewer._wrappers.trial import Trial, weight_params
 
 
 @dataclass
@@ -47,7 +45,9 @@ class RFE(Wrapper):
     estimator : estimator, default=None
         By default a linear SVM on standardized columns, which takes raw tables: categories become
         indicators that count as one column, and gaps are filled. That model and
-        ``SVC(kernel="linear")`` run natively, each step starting from the last solution.
+        ``SVC(kernel="linear")`` run natively, each step starting from the last solution. Where one
+        class is over three times another, the default model balances them and is scored by
+        balanced accuracy.
     n_features_to_select : int, float or "auto", default="auto"
         A count or a fraction of the columns or groups. "auto" eliminates inside each fold, and
         takes the smallest size whose held-out score is within one standard error of the best.
@@ -148,7 +148,7 @@ class RFE(Wrapper):
         -------
         self
         """
-        data, y = self._read_for_model(X, y, params)
+        data, target = self._read_for_model(X, y, params)
         X, rfe = as_container(X), self._elimination(data.table)
         refuse_infinities(data.table, rfe.exclude)
         encoded = (
@@ -156,15 +156,22 @@ class RFE(Wrapper):
         )
         folds = []
         if rfe.size is None:
-            folds = make_folds(self.cv, X, y, groups, classifier=data.codes is not None)
+            folds = make_folds(self.cv, X, target, groups, classifier=data.codes is not None)
+        scoring = self.scoring
         if self.estimator is None and data.n_classes:
             # The fold that holds out the only member of a class may leave nothing to tell apart.
-            folds = [fold for fold in folds if np.ptp(y[fold.train])] or folds
-        svm = native.choose_engine(self.engine, self._native(data, y, rfe, params))
+            folds = [fold for fold in folds if np.ptp(target[fold.train])] or folds
+            if scoring is not None:
+                data, target = _with_labels(data, y)
+            if (weights := balanced_weights(data)) is not None:
+                data = replace(data, weights=weights)
+                scoring = "balanced_accuracy" if scoring is None else scoring
+        svm = native.choose_engine(self.engine, self._native(data, target, scoring, rfe, params))
         self.engine_ = "native" if svm else "sklearn"
-        with self._job() as job:
+        with self._job() as job, naming_text(data.table, rfe.exclude):
             if svm is None:
-                selection = self._by_estimator(data, encoded, (y, groups, params), folds, rfe, job)
+                trial = self._trial_of_model(data, encoded.X, (target, groups, params), scoring)
+                selection = self._by_estimator(trial, encoded, folds, rfe, job)
             elif self.estimator is None:
                 numbers = replace(data, table=read_table(encoded.X))
                 selection = _core.eliminate_svm(
@@ -184,47 +191,69 @@ class RFE(Wrapper):
         return Elimination(*self._size(table, groups), *self._forced(table), groups, float(step))
 
     def _native(
-        self, data: Data, y: Any, rfe: Elimination, params: dict[str, Any]
+        self, data: Data, y: Any, scoring: Any, rfe: Elimination, params: dict[str, Any]
     ) -> native.Native | None:
         is_weighted = any(value is not None for value in params.values())
         if not _checks.is_auto(self.importance_getter) or (is_weighted and rfe.size is None):
             return None
         if self.estimator is None:
-            scorer = native.native_scorer(self.scoring, data, y, "svm")
+            scorer = native.native_scorer(scoring, data, y, "svm")
             return scorer and native.Native(("svm", {"c": 1.0}), True, *scorer)
         if is_weighted or not native.is_plain_numbers(data.table, rfe.exclude):
             return None
-        return native.recognize(self.estimator, self.scoring, data, y, native.SVMS)
+        return native.recognize(self.estimator, scoring, data, y, native.SVMS)
+
+    def _trial_of_model(
+        self, data: Data, X: Any, given: tuple[Any, Any, dict[str, Any]], scoring: Any
+    ) -> Trial:
+        if self.estimator is not None:
+            return self._trial(self.estimator, X, *given)
+        model = default_svm(X, data.codes is not None)
+        # The weights that balance the classes are for the fit alone.
+        to_fit, _ = weight_params(model, None, as_in_the_crate(data.weights))
+        trial = self._trial(model, X, *given)
+        return replace(trial, scorer=check_scoring(model, scoring), fit_params=to_fit)
 
     def _by_estimator(
-        self,
-        data: Data,
-        encoded: Encoded,
-        given: tuple[Any, Any, dict[str, Any]],
-        folds: list[Fold],
-        rfe: Elimination,
-        job: Job,
+        self, trial: Trial, encoded: Encoded, folds: list[Fold], rfe: Elimination, job: Job
     ) -> Selection:
-        estimator, (y, groups, params) = self.estimator, given
-        if estimator is None:
-            has_classes = data.codes is not None
-            svm = SVC(kernel="linear") if has_classes else SVR(kernel="linear", epsilon=0)
-            estimator = make_pipeline(StandardScaler(with_mean=not sparse.issparse(encoded.X)), svm)
-            y = y if has_classes else scale(y)
-        trial = self._trial(estimator, encoded.X, y, groups, params)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         weigh = partial(_weigh, trial, encoded, Getter(self.importance_getter, 2, seed))
-        n_columns = data.table.n_columns
+        n_columns = self.n_features_in_
         curves = Parallel(self.n_jobs)(
             delayed(_curve)(n_columns, partial(weigh, fold), rfe) for fold in folds
         )
-        return _core.eliminate(n_columns, partial(weigh, None), curves, rfe, job)
+        blind_sizes = []
+
+        def on_all_rows(columns: list[int]) -> tuple[list[float], float | None]:
+            importances, score = weigh(None, columns)
+            if not any(importances):
+                blind_sizes.append(len(columns))
+            return importances, score
+
+        selection = _core.eliminate(n_columns, on_all_rows, curves, rfe, job)
+        if max(blind_sizes, default=0) > len(selection["picks"]):
+            warn_of_zeros()
+        return selection
 
     def _rank(self) -> None:
         gone = [step["removed"] for step in self.path_[1:] if not self.support_[step["removed"][0]]]
         self.ranking_ = np.where(self.support_, 1, len(gone) + 2)
         for rank, columns in enumerate(reversed(gone), 2):
             self.ranking_[columns] = rank
+
+
+def _with_labels(data: Data, y: Any) -> tuple[Data, Any]:
+    """The user's labels, which a scorer may name, and codes that follow their order."""
+    labels = np.ravel(y)
+    if data.weights is not None:
+        labels = np.where(data.weights > 0, labels, labels[np.argmax(data.weights)])
+    if labels.dtype == object:
+        labels = np.array(labels.tolist())
+    if labels.dtype.kind not in "biufU" or (labels.dtype.kind == "f" and (labels % 1).any()):
+        # scikit-learn does not take these for classes.
+        return data, data.codes
+    return replace(data, codes=np.unique(labels, return_inverse=True)[1].astype(np.uint32)), labels
 
 
 def _weigh(

@@ -8,13 +8,13 @@ from typing import Any, Self
 from sklearn.base import is_classifier
 
 from fewer import _checks, _core
-from fewer._filter import BINNINGS, Options
+from fewer._filter import Options, read_binning
 from fewer._folds import make_folds
 from fewer._input import Data, Table, as_container
 from fewer._job import Job
 from fewer._plan import Limits, Plan, read_budget, read_costs, read_groups, read_plan
 from fewer._wrappers import native
-from fewer._wrappers.base import Wrapper, refuse_infinities, refuse_params
+from fewer._wrappers.base import Wrapper, naming_text, refuse_infinities, refuse_params
 from fewer._wrappers.fingerprint import fingerprint
 from fewer._wrappers.fits import Fits
 from fewer._wrappers.shortcuts import with_shortcuts
@@ -71,8 +71,8 @@ class Searcher(Wrapper):
             if error is not None:
                 self.stop_reason_ = "interrupted"
         if error is not None:
-            _note_text(error, data.table, limits.exclude)
-            raise error
+            with naming_text(data.table, limits.exclude):
+                raise error
         self._warn_if_fewer(limits.size, limits.groups)
         return self
 
@@ -103,8 +103,7 @@ class Searcher(Wrapper):
         _checks.choice("engine (with a measure)", self.engine, ("auto", "native"))
         if self.scoring is not None:
             raise ValueError("scoring needs an estimator; a measure is a score of its own.")
-        binning = _checks.choice("binning", self.binning, ("auto", *BINNINGS))
-        bins = (None if binning == "auto" else binning, _checks.n_bins(self.n_bins))
+        bins = (read_binning(self.binning), _checks.n_bins(self.n_bins))
         options, table = Options(None, 0, 1.0, [], limits.exclude, *bins, True), data.table
         columns = (table.blocks, table.sparse, table.categorical, bins)
         job = (measure, columns, options.exclude, data.codes, data.numbers, data.weights)
@@ -124,6 +123,12 @@ class Searcher(Wrapper):
             data.table, limits.exclude
         ):
             model = native.recognize(self.estimator, self.scoring, data, y, native.MODELS)
+        if (
+            model
+            and self.engine == "auto"
+            and native.outdoes_solver(model, data.table, limits.exclude)
+        ):
+            model = None
         model = native.choose_engine(self.engine, model)
         self.engine_ = "native" if model else "sklearn"
         if model:
@@ -137,13 +142,3 @@ class Searcher(Wrapper):
         trial = with_shortcuts(trial, self.scoring, data.table)
         with self._job() as job, Fits(trial, folds, self.n_jobs, job) as fits:
             return _core.search_fits(data, fits, plan, limits, Job())
-
-
-def _note_text(error: BaseException, table: Table, exclude: list[int]) -> None:
-    """An estimator that chokes on text names a value, but not its column."""
-    text = table.levels.keys() - set(exclude)
-    if text and "could not convert" in str(error):
-        error.add_note(
-            f"{table.describe(min(text))} is text or a category. Exclude it, put an encoder "
-            "before the estimator in a pipeline, or use a measure."
-        )

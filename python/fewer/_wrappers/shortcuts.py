@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, is_classifier
 from sklearn.tree import DecisionTreeClassifier
 
 from fewer._input import Table
@@ -21,7 +21,7 @@ def with_shortcuts(trial: Trial, scoring: Any, table: Table) -> Trial:
     is_accuracy = scoring == "accuracy" or (
         scoring is None and getattr(kind, "score", None) is ClassifierMixin.score
     )
-    if not is_accuracy or np.ndim(trial.y) != 1:
+    if not (is_accuracy and is_classifier(trial.estimator)) or np.ndim(trial.y) != 1:
         return trial
     if kind is DecisionTreeClassifier and is_plain_numbers(table, []):
         # As in a forest, the table is converted and checked once.

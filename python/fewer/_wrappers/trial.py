@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sklearn import clone, config_context
+from sklearn import clone, config_context, get_config
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from fewer._folds import Fold, take_rows
@@ -87,23 +88,41 @@ class Trial:
         return take_rows(X, rows), take_rows(self.y, rows), parts
 
 
-def weight_params(estimator: Any, weights: Array | None) -> tuple[Params, Params]:
+def weight_params(estimator: Any, scorer: Any, weights: Array | None) -> tuple[Params, Params]:
     """The parameters that give weights to an estimator's ``fit`` and to a scorer."""
     if weights is None:
         return {}, {}
-    names = _weight_names(estimator)
-    if not names:
+    takers = _weight_takers(estimator)
+    if not takers:
         raise TypeError(f"{estimator!r} takes no sample_weight; use an estimator that does.")
-    return dict.fromkeys(names, weights), {"sample_weight": weights}
+    to_fit = {name: weights for name, step in takers.items() if not _declines(step, "fit")}
+    return to_fit, {} if _declines(scorer, "score") else {"sample_weight": weights}
 
 
-def _weight_names(estimator: Any) -> list[str]:
+def weight_requests(consumer: Any, method: str) -> list[Any]:
+    """What an object, and each one inside it, asks of metadata routing; None where it is unset."""
+    routing = get_routing_for_object(consumer)
+    if isinstance(routing, MetadataRouter):
+        return [one for _, inner in routing for one in weight_requests(inner.router, method)]
+    requests = getattr(routing, method).requests
+    return [requests["sample_weight"]] if "sample_weight" in requests else []
+
+
+def _declines(consumer: Any, method: str) -> bool:
+    if not get_config()["enable_metadata_routing"]:
+        return False
+    requests = weight_requests(consumer, method)
+    return False in requests and True not in requests
+
+
+def _weight_takers(estimator: Any) -> Params:
+    """The steps that take weights, by the name of the parameter that reaches each."""
     if not isinstance(estimator, Pipeline):
-        return ["sample_weight"] if _accepts_weights(estimator.fit) else []
+        return {"sample_weight": estimator} if _accepts_weights(estimator.fit) else {}
     *earlier, (last_name, last) = estimator.steps
-    names = [f"{last_name}__{name}" for name in _weight_names(last)]
-    weighted = [name for name, step in earlier if has_fit_parameter(step, "sample_weight")]
-    return names and [f"{name}__sample_weight" for name in weighted] + names
+    takers = {f"{last_name}__{name}": step for name, step in _weight_takers(last).items()}
+    weighted = [(name, step) for name, step in earlier if has_fit_parameter(step, "sample_weight")]
+    return takers and {f"{name}__sample_weight": step for name, step in weighted} | takers
 
 
 def _accepts_weights(function: Any) -> bool:
