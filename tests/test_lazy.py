@@ -138,6 +138,40 @@ def test_transform_stays_lazy_and_takes_tables_with_or_without_the_target(source
         selector.transform(SOURCES[source](frame[NUMBERS[::-1]]))
 
 
+@pytest.mark.parametrize("by_name", [True, False])
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda lazy: lazy.shuffle("key"),
+        lambda lazy: lazy.set_index("key"),
+        lambda lazy: lazy.merge(lazy[["key"]].drop_duplicates(), on="key", broadcast=False),
+    ],
+)
+def test_rows_keep_their_labels_through_a_dask_shuffle(reorder, by_name):
+    X, y = signal(6000, 6)
+    frame = pd.DataFrame(X, columns=NUMBERS).assign(key=np.arange(6000) * 7 % 100, y=y)
+    lazy = reorder(dd.from_pandas(frame, npartitions=12))[[*NUMBERS, "y"]]
+    arguments = (lazy, "y") if by_name else (lazy[NUMBERS], lazy.y)
+    assert_same(fewer.JMI(3).fit(*arguments), fewer.JMI(3).fit(X, y))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_set_output_leaves_a_lazy_table_lazy(source):
+    frame = customers(300)[["y", *NUMBERS]]
+    lazy, plain = SOURCES[source](frame), fewer.CMIM(2)
+    selector = fewer.CMIM(2).set_output(transform="polars")
+    assert type(selector.fit_transform(lazy, "y")) is type(plain.fit_transform(lazy, "y"))
+    assert isinstance(selector.transform(frame), pl.DataFrame)
+
+
+def test_sql_intervals_are_numbers_and_an_excluded_list_is_not_read():
+    rows = "SELECT to_hours(i) AS wait, [i] AS tags, i >= 250 AS y FROM range(500) AS t(i)"
+    report = fewer.CMIM(exclude=["tags"]).fit(duckdb.sql(rows), "y").report().to_dict()
+    assert report["reason"] == ["selected", "excluded"]
+    with pytest.raises(TypeError, match="'tags' holds nested"):
+        fewer.CMIM().fit(duckdb.sql(rows), "y")
+
+
 def test_an_identifier_with_more_levels_than_are_kept_is_still_recognized():
     rows = pl.int_range(600_000)
     frame = pl.select(id=rows.cast(str), pair=(rows // 2).cast(str), x=rows % 2, y=rows % 2).lazy()

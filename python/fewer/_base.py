@@ -69,14 +69,33 @@ class TableEstimator(BaseEstimator):
         return tags
 
 
-class Selector(SelectorMixin, TableEstimator):
+class _Eager(SelectorMixin, TableEstimator):
+    """``transform`` in memory. ``set_output`` wraps only this, so that a lazy table stays lazy."""
+
+    #: The column of a lazy table that was the target.
+    _target_name: Any = None
+
+    def transform(self, X: Any) -> Any:
+        kept = np.flatnonzero(self.support_)
+        if self._target_name is not None and self._target_name in (names := column_names(X) or []):
+            return take_columns(X, self._places(names, len(names))[kept])
+        return take_columns(self._same_columns(X), kept)
+
+    def _places(self, names: list[Any] | None, n_columns: int) -> Array:
+        """Where the columns seen in ``fit`` are in a table that may hold the target as well."""
+        places = [j for j in range(n_columns) if names is None or names[j] != self._target_name]
+        differ = names is not None and self._column_names not in (None, [names[j] for j in places])
+        if differ or len(places) != self.n_features_in_:
+            raise ValueError(_OTHER_COLUMNS)
+        return np.array(places)
+
+
+class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """The base of all selectors. ``fit`` calls ``_read``, then the crate, then ``_store``."""
 
     _score_label = "Score on its own"
     #: Whether it can work on a table that is not in memory.
     _streams = False
-    #: The column of a lazy table that was the target.
-    _target_name: Any = None
 
     def _read(self, X: Any, y: Any, sample_weight: Any = None, task: str | None = None) -> Data:
         """Pass the arguments of ``fit`` through the gate. ``task`` overrules the parameter."""
@@ -87,20 +106,20 @@ class Selector(SelectorMixin, TableEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        task = task or getattr(self, "task", "auto")
-        categorical = getattr(self, "categorical_features", "from_dtype")
+        options: dict[str, Any] = {
+            "task": task or getattr(self, "task", "auto"),
+            "categorical_features": getattr(self, "categorical_features", "from_dtype"),
+            "exclude": getattr(self, "exclude", None),
+        }
         self._target_name = y if isinstance(y, str) else None
         if (lazy := _lazy.open_table(X)) is None:
-            exclude = getattr(self, "exclude", None)
-            data = read_data(
-                X, y, sample_weight, task=task, categorical_features=categorical, exclude=exclude
-            )
+            data = read_data(X, y, sample_weight, **options)
         elif self._streams:
-            data = _lazy.read_lazy(lazy, y, sample_weight, task, categorical)
+            data = _lazy.read_lazy(lazy, y, sample_weight, **options)
         else:
             raise ValueError(
                 f"{type(self).__name__} needs all rows at once, and X is a lazy table. Load it, or "
-                "a sample of it, or use AutoSelector, CMIM or Ranker, which take it as it is."
+                "a sample of it, or use AutoSelector or CMIM, which take it as it is."
             )
         if data.table.n_rows == 1:
             raise ValueError("X has 1 sample (one row); selection needs at least 2.")
@@ -177,20 +196,13 @@ class Selector(SelectorMixin, TableEstimator):
         array, data frame or sparse matrix of shape (n_samples, n_selected)
         """
         check_is_fitted(self)
-        kept = np.flatnonzero(self.support_)
-        if (lazy := _lazy.open_table(X)) is not None:
-            return lazy.select(self._places(lazy.names, lazy.n_columns)[kept].tolist())
-        if self._target_name is not None and self._target_name in (names := column_names(X) or []):
-            return take_columns(X, self._places(names, len(names))[kept])
-        return take_columns(self._same_columns(X), kept)
+        if (lazy := _lazy.open_table(X)) is None:
+            return super().transform(X)
+        return lazy.select(self._places(lazy.names, lazy.n_columns)[self.support_].tolist())
 
-    def _places(self, names: list[Any] | None, n_columns: int) -> Array:
-        """Where the columns seen in ``fit`` are in a table that may hold the target as well."""
-        places = [j for j in range(n_columns) if names is None or names[j] != self._target_name]
-        differ = names is not None and self._column_names not in (None, [names[j] for j in places])
-        if differ or len(places) != self.n_features_in_:
-            raise ValueError(_OTHER_COLUMNS)
-        return np.array(places)
+    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
+        """Call ``fit``, then ``transform`` on the same table."""
+        return self.fit(X, y, **params).transform(X)
 
     def report(self) -> Report:
         """Say why each column stayed or went.

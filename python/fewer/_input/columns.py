@@ -99,6 +99,8 @@ def from_series(series: nw.Series[Any], as_labels: bool = False, origin: Any = N
         return _from_objects(series.to_list(), as_labels, origin)
     if dtype == nw.Unknown and str(getattr(series.to_native(), "dtype", "")).startswith("period"):
         return from_array(series.to_native().dt.to_timestamp().to_numpy(), as_labels, origin)
+    if dtype == nw.Unknown and "month_day_nano" in str(getattr(series.to_native(), "type", "")):
+        return _from_objects([_duration(each) for each in series.to_list()], as_labels, origin)
     if dtype.is_integer() and series.null_count():
         present = ~series.is_null().to_numpy()
         return _with_gaps(from_array(series.drop_nulls().to_numpy(), as_labels, origin), present)
@@ -109,6 +111,11 @@ def from_series(series: nw.Series[Any], as_labels: bool = False, origin: Any = N
     elif isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     return from_array(series.to_numpy(), as_labels, origin)
+
+
+def _duration(interval: Any) -> datetime.timedelta | None:
+    """An SQL interval, in which a month has 30 days."""
+    return interval and datetime.timedelta(30 * interval[0] + interval[1], interval[2] / 1e9)
 
 
 def _from_text(series: nw.Series[Any]) -> Column:

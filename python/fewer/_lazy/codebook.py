@@ -79,6 +79,8 @@ class Codebook:
     table: Table
     #: The categories that the gate gives codes of its own, which differ from part to part.
     coded: set[int]
+    #: These may hold anything.
+    excluded: set[int]
     classes: dict[Any, int]
 
     def encode(self, X: Any, y: Any, columns: list[int]) -> Data:
@@ -105,13 +107,14 @@ class Codebook:
             X,
             [k for k, j in enumerate(columns) if j in categorical],
             {k: origins[j] for k, j in enumerate(columns) if j in origins},
+            [k for k, j in enumerate(columns) if j in self.excluded],
         )
 
     def _values(self, part: Table, k: int, j: int) -> Array:
         """Column ``k`` of the part, which is column ``j`` of the whole. Labels become hashes."""
         values = part.column(k)
         if j not in self.coded:
-            if k in part.levels:
+            if k in part.levels and j not in self.excluded:
                 raise ValueError(
                     f"{self.table.describe(j)} holds numbers in the first rows and labels later "
                     "on; give it one type."

@@ -32,6 +32,10 @@ class DaskParts(LazyTable):
     def _partitions(self, positions: list[int]) -> list[Any]:
         """Some columns, as delayed partitions."""
 
+    def _pairs(self, positions: list[int]) -> list[Any]:
+        """Some columns and the target, as a delayed pair for each partition."""
+        return list(zip(self._partitions(positions), self._targets, strict=True))
+
     def _set_separate_target(self, y: Any) -> None:
         import dask
 
@@ -59,9 +63,9 @@ class DaskParts(LazyTable):
     def _map(self, work: Callable[..., Any], request: bytes, columns: list[int]) -> list[Any]:
         import dask
 
-        parts = self._partitions([self.features[j] for j in columns] or [0])
+        pairs = self._pairs([self.features[j] for j in columns] or self.features[:1])
         shared = dask.delayed(_Shared(self.codebook, request, columns), traverse=False)
-        return [_task(work, shared, parts[k], self._targets[k], first) for k, first in self._parts]
+        return [_task(work, shared, pairs[k], first) for k, first in self._parts]
 
     def ask(self, request: bytes, columns: list[int]) -> bytes:
         return _reduce(_merge, self._map(_answer, request, columns))
@@ -78,6 +82,10 @@ class DaskParts(LazyTable):
 
 
 class DaskFrame(DaskParts):
+    names: list[Any]
+    #: The target, if it is a Dask series.
+    _series: Any = None
+
     def __init__(self, native: Any) -> None:
         self.native, self.names, self.n_columns = native, list(native.columns), len(native.columns)
 
@@ -87,11 +95,21 @@ class DaskFrame(DaskParts):
     def _partitions(self, positions: list[int]) -> list[Any]:
         return _delayed(self.select(positions))
 
+    def _pairs(self, positions: list[int]) -> list[Any]:
+        """In one graph, since each run of a shuffle or a merge orders the rows in its own way."""
+        if self._series is None:
+            return super()._pairs(positions)
+        X = self.select(positions)
+        as_given = {"enforce_metadata": False, "align_dataframes": False}
+        return _delayed(X.map_partitions(_pair, self._series, meta=X, **as_given))
+
     def set_target(self, y: Any) -> None:
         if isinstance(y, str):
-            self._targets = self._partitions([self._position_of_target(y)])
+            self._series = self.native[self.names[self._position_of_target(y)]]
+            self._targets = _delayed(self._series)
         else:
             self._set_separate_target(y)
+            self._series = y if hasattr(y, "map_partitions") else None
 
 
 class DaskArray(DaskParts):
@@ -159,13 +177,17 @@ def _head(part: Any) -> Any:
     return getattr(part, "iloc", part)[:HEAD_ROWS].copy()
 
 
-def _answer(shared: _Shared, X: Any, y: Any, first_row: int) -> bytes:
-    data = shared.codebook.encode(X, y, shared.columns)
+def _pair(X: Any, y: Any) -> tuple[Any, Any]:
+    return X, y
+
+
+def _answer(shared: _Shared, pair: tuple[Any, Any], first_row: int) -> bytes:
+    data = shared.codebook.encode(*pair, shared.columns)
     return _core.answer(shared.request, data, first_row, Job(n_jobs=1))
 
 
-def _bin(shared: _Shared, X: Any, y: Any, first_row: int) -> _core.Shard:
-    data = shared.codebook.encode(X, y, shared.columns)
+def _bin(shared: _Shared, pair: tuple[Any, Any], first_row: int) -> _core.Shard:
+    data = shared.codebook.encode(*pair, shared.columns)
     return _core.Shard.of(shared.request, data, Job(n_jobs=1))
 
 

@@ -42,7 +42,16 @@ class LazyTable(ABC):
         return target
 
 
-def read_lazy(lazy: LazyTable, y: Any, sample_weight: Any, task: Any, categorical: Any) -> Data:
+def read_lazy(
+    lazy: LazyTable,
+    y: Any,
+    sample_weight: Any,
+    *,
+    task: Any,
+    categorical_features: Any,
+    exclude: Any,
+) -> Data:
+    """As ``read_data``, but the rows stay where they are."""
     _checks.choice("task", task, ("auto", "classification", "regression"))
     if y is None:
         raise ValueError("Selection without a target needs all rows at once; load the table.")
@@ -52,8 +61,9 @@ def read_lazy(lazy: LazyTable, y: Any, sample_weight: Any, task: Any, categorica
     census = lazy.census(task)
     if not any(census.lengths):
         raise ValueError("The table has no rows.")
-    head = read_table(lazy.head(), categorical)
+    head = read_table(lazy.head(), categorical_features, exclude=exclude)
     table = Table(sum(census.lengths), head.n_columns, head.names)
     table.categorical, table.origins = head.categorical, head.origins
-    lazy.codebook = Codebook(table, set(head.levels), census.classes())
+    excluded = set(table.positions("exclude", exclude))
+    lazy.codebook = Codebook(table, set(head.levels), excluded, census.classes())
     return Data(table, n_classes=len(lazy.codebook.classes), parts=lazy)
