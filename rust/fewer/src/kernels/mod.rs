@@ -14,6 +14,7 @@ pub(crate) mod overlap;
 pub(crate) mod planes;
 pub(crate) mod popcount;
 pub(crate) mod range;
+mod rows;
 pub(crate) mod shortlist;
 pub(crate) mod similarity;
 pub(crate) mod sort;
@@ -24,32 +25,13 @@ pub(crate) mod vector;
 use std::sync::OnceLock;
 
 pub(crate) use fearless_simd::Level;
+pub(crate) use rows::{Rows, Values};
 
 /// Columns that a vertical kernel handles at once: one cache line of `f64`.
 pub(crate) const LANES: usize = 8;
 
 /// One value for each of [`LANES`] columns.
 pub(crate) type Lanes<T> = [T; LANES];
-
-/// Rows of `f64` that lie anywhere in a slice: in the caller's own matrix, or in a copied tile.
-#[derive(Clone, Copy)]
-pub(crate) struct Rows<'a> {
-    pub values: &'a [f64],
-    pub starts: &'a [usize],
-}
-
-impl Rows<'_> {
-    /// Each row's values in one group of [`LANES`] columns.
-    #[inline(always)]
-    fn group(&self, group: usize) -> impl Iterator<Item = Lanes<f64>> {
-        let values = &self.values[group * LANES..];
-        self.starts.iter().map(move |&start| {
-            // There are more rows at once than the hardware follows by itself.
-            prefetch(values.as_ptr().wrapping_add(start + 4 * LANES));
-            *values[start..].first_chunk().expect("rows are padded to whole groups")
-        })
-    }
-}
 
 /// Splits `0..len` into the fewest ranges of at most `most`, of nearly equal lengths.
 #[inline(always)]

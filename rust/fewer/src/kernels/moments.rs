@@ -68,31 +68,38 @@ fn add<S: Simd, const TARGET: bool>(
     let zero = f64x8::splat(simd, 0.0);
     let scale = f64x8::simd_from(simd, running.scale);
     let mut origin = f64x8::simd_from(simd, running.origin);
-    for row in rows.group(group) {
+    for row in 0..rows.starts.len() {
         if !origin.is_nan().any_true() {
             break;
         }
-        origin = origin.is_nan().select(f64x8::simd_from(simd, row) * scale, origin);
+        origin =
+            origin.is_nan().select(f64x8::simd_from(simd, rows.get(row, group)) * scale, origin);
     }
     let mean = f64x8::simd_from(simd, running.mean);
     let mean_y = f64x8::simd_from(simd, running.mean_y);
     let mut weight = f64x8::simd_from(simd, running.weight);
     let [mut sum, mut squares, mut sum_y, mut squares_y, mut products] = [zero; 5];
-    for (i, row) in rows.group(group).enumerate() {
-        let value = f64x8::simd_from(simd, row);
-        let gap = value.is_nan();
-        let dx = gap.select(zero, value.mul_sub(scale, origin) - mean);
-        let w = gap.select(zero, f64x8::splat(simd, *weights.get(i).unwrap_or(&1.0)));
-        weight += w;
-        sum += dx * w;
-        squares = (dx * w).mul_add(dx, squares);
-        if TARGET {
-            let dy = y[i] - mean_y;
-            sum_y += dy * w;
-            squares_y = (dy * w).mul_add(dy, squares_y);
-            products = (dx * w).mul_add(dy, products);
-        }
-    }
+    let mut i = 0;
+    rows.each(
+        simd,
+        group,
+        #[inline(always)]
+        |value| {
+            let gap = value.is_nan();
+            let dx = gap.select(zero, value.mul_sub(scale, origin) - mean);
+            let w = gap.select(zero, f64x8::splat(simd, *weights.get(i).unwrap_or(&1.0)));
+            weight += w;
+            sum += dx * w;
+            squares = (dx * w).mul_add(dx, squares);
+            if TARGET {
+                let dy = y[i] - mean_y;
+                sum_y += dy * w;
+                squares_y = (dy * w).mul_add(dy, squares_y);
+                products = (dx * w).mul_add(dy, products);
+            }
+            i += 1;
+        },
+    );
     let inverse = weight.simd_gt(zero).select(1.0 / weight, zero);
     (running.origin, running.weight) = (*origin, *weight);
     running.mean = *sum.mul_add(inverse, mean);

@@ -37,68 +37,95 @@ impl<'a> Planes<'a> {
     }
 }
 
-/// One word of each digit for up to 64 rows of a group of columns. A value's level is the number
-/// of the rising `cuts` that it exceeds, and that of a gap is in `gap_levels`.
-pub(crate) fn encode(
-    level: Level,
-    (rows, group): (Rows, usize),
-    cuts: &[Lanes<f64>],
-    gap_levels: Option<&Lanes<u64>>,
-    digits: &mut [Lanes<u64>; DIGITS],
-) {
+/// The bins of a group of columns. A value's level is the number of its cuts that it exceeds.
+pub(crate) struct Cuts {
+    /// Rising, and padded with infinity.
+    pub cuts: Vec<Lanes<f64>>,
+    /// The level of a gap in each column, if any column has gaps.
+    pub gap_levels: Option<Lanes<u64>>,
+}
+
+/// One word of each digit of a group of columns.
+pub(crate) type Digits = [Lanes<u64>; DIGITS];
+
+/// Writes the levels of `rows` to each group's digits, from bit `first` on. It keeps lower bits.
+pub(crate) fn encode(level: Level, rows: Rows, first: usize, groups: &[Cuts], out: &mut [Digits]) {
     dispatch!(level, simd => {
-        let mut words = [u64x8::splat(simd, 0); DIGITS];
-        for piece in pieces(cuts.len(), 10) {
-            with_const!(N = piece.len(), in [1 2 3 4 5 6 7 8 9 10], {
-                let above = exceed::<_, N>(simd, rows.group(group), &cuts[piece.start..]);
-                // Counting up to k flips digit d whenever 2^d divides k.
-                for (k, above) in (piece.start + 1..).zip(above) {
-                    for (digit, word) in words.iter_mut().enumerate() {
-                        *word ^= above & 0u64.wrapping_sub(u64::from(k % (1 << digit) == 0));
+        let bit = u64x8::splat(simd, 1 << first);
+        for (group, (Cuts { cuts, gap_levels }, digits)) in groups.iter().zip(out).enumerate() {
+            let mut words = [u64x8::splat(simd, 0); DIGITS];
+            for piece in pieces(cuts.len(), 10) {
+                with_const!(N = piece.len(), in [1 2 3 4 5 6 7 8 9 10], {
+                    let above = exceed::<_, N>(simd, (rows, group), bit, &cuts[piece.start..]);
+                    // The constant lets the compiler settle the usual case.
+                    match piece.start {
+                        0 => count_up(&mut words, 0, above),
+                        start => count_up(&mut words, start, above),
                     }
+                });
+            }
+            if let Some(gap_levels) = *gap_levels {
+                let (gaps, levels) = (missing(simd, (rows, group), bit), u64x8::simd_from(simd, gap_levels));
+                for (digit, word) in words.iter_mut().enumerate() {
+                    *word = (levels & (1 << digit)).simd_eq(0).select(*word, *word | gaps);
                 }
-            });
-        }
-        if let Some(&gap_levels) = gap_levels {
-            let (gaps, levels) = (missing(simd, rows.group(group)), u64x8::simd_from(simd, gap_levels));
-            for (digit, word) in words.iter_mut().enumerate() {
-                *word = (levels & (1 << digit)).simd_eq(0).select(*word, *word | gaps);
+            }
+            for (digit, word) in digits.iter_mut().zip(words) {
+                *digit = *(u64x8::simd_from(simd, *digit) & (bit - 1) | word);
             }
         }
-        for (digit, word) in digits.iter_mut().zip(words) {
-            *digit = *word;
-        }
     });
+}
+
+/// Raises rows from level `start` by each cut that they are `above`.
+#[inline(always)]
+fn count_up<S: Simd, const N: usize>(words: &mut [u64x8<S>], start: usize, above: [u64x8<S>; N]) {
+    for k in 0..N {
+        // Counting up to a level flips digit d whenever 2^d divides it.
+        for digit in 0..DIGITS {
+            if (start + k + 1).is_multiple_of(1 << digit) {
+                words[digit] ^= above[k];
+            }
+        }
+    }
 }
 
 /// For each of the first `N` cuts, the bits of the rows that exceed it.
 #[inline(always)]
 fn exceed<S: Simd, const N: usize>(
     simd: S,
-    rows: impl Iterator<Item = Lanes<f64>>,
+    (rows, group): (Rows, usize),
+    mut bit: u64x8<S>,
     cuts: &[Lanes<f64>],
 ) -> [u64x8<S>; N] {
     let cuts = &cuts[..N];
     let mut words = [u64x8::splat(simd, 0); N];
-    let mut bit = u64x8::splat(simd, 1);
-    for row in rows {
-        let value = f64x8::simd_from(simd, row);
-        for (word, &cut) in words.iter_mut().zip(cuts) {
-            *word = value.simd_gt(f64x8::simd_from(simd, cut)).select(*word | bit, *word);
-        }
-        bit += bit;
-    }
+    rows.each(
+        simd,
+        group,
+        #[inline(always)]
+        |value| {
+            for (word, &cut) in words.iter_mut().zip(cuts) {
+                *word = value.simd_gt(f64x8::simd_from(simd, cut)).select(*word | bit, *word);
+            }
+            bit += bit;
+        },
+    );
     words
 }
 
 #[inline(always)]
-fn missing<S: Simd>(simd: S, rows: impl Iterator<Item = Lanes<f64>>) -> u64x8<S> {
+fn missing<S: Simd>(simd: S, (rows, group): (Rows, usize), mut bit: u64x8<S>) -> u64x8<S> {
     let mut word = u64x8::splat(simd, 0);
-    let mut bit = u64x8::splat(simd, 1);
-    for row in rows {
-        word = f64x8::simd_from(simd, row).is_nan().select(word | bit, word);
-        bit += bit;
-    }
+    rows.each(
+        simd,
+        group,
+        #[inline(always)]
+        |value| {
+            word = value.is_nan().select(word | bit, word);
+            bit += bit;
+        },
+    );
     word
 }
 

@@ -36,15 +36,19 @@ fn widen_with<S: Simd>(simd: S, rows: Rows, ranges: &mut [Ranges]) {
         let mut max = f64x8::simd_from(simd, ranges.max);
         let mut gaps = f64x8::simd_from(simd, ranges.gaps);
         let mut fraction = f64x8::simd_from(simd, ranges.fraction);
-        for row in rows.group(group) {
-            let value = f64x8::simd_from(simd, row);
-            // A comparison with NaN is false, so gaps change none of these.
-            min = value.simd_lt(min).select(value, min);
-            max = value.simd_gt(max).select(value, max);
-            let part = (value - value.round_ties_even()).abs();
-            fraction = part.simd_gt(fraction).select(part, fraction);
-            gaps = value.is_nan().select(gaps + 1.0, gaps);
-        }
+        rows.each(
+            simd,
+            group,
+            #[inline(always)]
+            |value| {
+                // A comparison with NaN is false, so gaps change none of these.
+                min = value.simd_lt(min).select(value, min);
+                max = value.simd_gt(max).select(value, max);
+                let part = (value - value.round_ties_even()).abs();
+                fraction = part.simd_gt(fraction).select(part, fraction);
+                gaps = value.is_nan().select(gaps + 1.0, gaps);
+            },
+        );
         *ranges = Ranges { min: *min, max: *max, gaps: *gaps, fraction: *fraction };
     }
 }

@@ -48,7 +48,7 @@ proptest! {
     fn ranges_skip_and_count_gaps(tile in tile(0..12)) {
         for level in each_level() {
             let mut ranges = [range::Ranges::EMPTY];
-            range::widen(level, Rows { values: tile.as_flattened(), starts: &starts(&tile) }, &mut ranges);
+            range::widen(level, Rows { values: Values::F64(tile.as_flattened()), starts: &starts(&tile) }, &mut ranges);
             for lane in 0..LANES {
                 let values = present(&tile, lane);
                 prop_assert_eq!(ranges[0].min[lane], values.iter().copied().fold(f64::INFINITY, f64::min));
@@ -66,7 +66,7 @@ proptest! {
         for level in each_level() {
             let (mut running, starts) = ([moments::Running::new([1.0; LANES])], starts(&tile));
             for part in [0..split, split..tile.len()] {
-                let rows = Rows { values: tile.as_flattened(), starts: &starts[part.clone()] };
+                let rows = Rows { values: Values::F64(tile.as_flattened()), starts: &starts[part.clone()] };
                 moments::accumulate(level, rows, &weights[part.clone()], &y[part], &mut running);
             }
             for lane in 0..LANES {
@@ -89,9 +89,13 @@ proptest! {
         let cut = |k: usize| std::array::from_fn(|lane| (k * lane) as f64 - 20.0 + k as f64 / 2.0);
         let cuts: Vec<Lanes<f64>> = (0..n_cuts).map(cut).collect();
         for level in each_level() {
-            let mut digits = [[9; LANES]; planes::DIGITS];
-            let rows = Rows { values: tile.as_flattened(), starts: &starts(&tile) };
-            planes::encode(level, (rows, 0), &cuts, Some(&[n_cuts as u64 + 1; LANES]), &mut digits);
+            let (mut out, starts) = ([[[9; LANES]; planes::DIGITS]], starts(&tile));
+            let group = [planes::Cuts { cuts: cuts.clone(), gap_levels: Some([n_cuts as u64 + 1; LANES]) }];
+            for (k, starts) in starts.chunks(21).enumerate() {
+                let rows = Rows { values: Values::F64(tile.as_flattened()), starts };
+                planes::encode(level, rows, 21 * k, &group, &mut out);
+            }
+            let [digits] = out;
             for (row, values) in tile.iter().enumerate() {
                 for (lane, value) in values.iter().enumerate() {
                     let exceeded = cuts.iter().filter(|cut| *value > cut[lane]).count();

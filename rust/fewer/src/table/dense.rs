@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayBase, ArrayView1, ArrayView2, Axis, AxisDescription, Ix2, ViewRepr};
 
 use crate::kernels::range::extremes;
-use crate::kernels::{self, LANES, Lanes, convert};
+use crate::kernels::{self, LANES, Lanes, Values, convert};
 
 /// `ArrayView2` with its element type spelled out, which makes it covariant in its lifetime.
 type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
@@ -84,7 +84,25 @@ macro_rules! dense {
 
 dense!(F64 f64, F32 f32, I64 i64, I32 i32, I16 i16, I8 i8, U64 u64, U32 u32, U16 u16, U8 u8);
 
-impl Dense<'_> {
+impl<'a> Dense<'a> {
+    /// The values from column `first` on and the stride of the rows, if the kernels can read them
+    /// where they lie. With a stride of 1 they are that column alone.
+    pub(super) fn in_place(&self, first: usize) -> Option<(Values<'a>, usize)> {
+        fn parts<T>(matrix: View<'_, T>, first: usize) -> Option<(&[T], usize)> {
+            match matrix.to_slice() {
+                Some(values) => Some((&values[first..], matrix.ncols())),
+                None => Some((matrix.index_axis_move(Axis(1), first).to_slice()?, 1)),
+            }
+        }
+        match *self {
+            Self::F64(matrix) => parts(matrix, first).map(|(all, by)| (Values::F64(all), by)),
+            Self::F32(matrix) => parts(matrix, first).map(|(all, by)| (Values::F32(all), by)),
+            Self::I8(matrix) => parts(matrix, first).map(|(all, by)| (Values::I8(all), by)),
+            Self::U8(matrix) => parts(matrix, first).map(|(all, by)| (Values::U8(all), by)),
+            _ => None,
+        }
+    }
+
     pub(super) fn narrow_extremes(
         &self,
         rows: Range<usize>,

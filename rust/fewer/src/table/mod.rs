@@ -17,7 +17,7 @@ pub(crate) use sparse::Sparse;
 pub(crate) use visit::{Stored, Tile, tasks};
 
 use crate::error::ensure;
-use crate::kernels::LANES;
+use crate::kernels::{LANES, Values};
 use crate::memory::{Buffer, zeros};
 use crate::{Error, Result};
 
@@ -168,16 +168,14 @@ impl<'a> Table<'a> {
         columns: &[usize],
         rows: &[u32],
     ) -> Option<Vec<(f64, f64)>> {
-        let range = *rows.first()? as usize..*rows.last()? as usize + 1;
-        let (block, columns) = self.locate(columns).filter(|_| range.len() == rows.len())?;
-        block.narrow_extremes(range, columns)
+        let (block, columns) = self.locate(columns)?;
+        block.narrow_extremes(as_range(rows)?, columns)
     }
 
-    /// The values from the first of `columns` on and the stride of the rows, if the columns are
-    /// adjacent in a contiguous row-major matrix of `f64`.
-    fn in_place(&self, columns: &[usize]) -> Option<(&'a [f64], usize)> {
-        let (&Dense::F64(matrix), columns) = self.locate(columns)? else { return None };
-        Some((&matrix.to_slice()?[columns.start..], matrix.ncols()))
+    /// As [`Dense::in_place`], if the columns are adjacent in one block.
+    fn in_place(&self, columns: &[usize]) -> Option<(Values<'a>, usize)> {
+        let (block, columns) = self.locate(columns)?;
+        block.in_place(columns.start)
     }
 
     /// Writes the value in row `rows[i]` of column `columns[j]` to `tile[i * stride + j]`.
@@ -228,6 +226,12 @@ impl<'a> Table<'a> {
         }
         Ok(matrix)
     }
+}
+
+/// Ascending rows as a range, if none between them is left out.
+fn as_range(rows: &[u32]) -> Option<Range<usize>> {
+    let range = *rows.first()? as usize..*rows.last()? as usize + 1;
+    (range.len() == rows.len()).then_some(range)
 }
 
 pub(crate) fn check_position(column: usize, n_columns: usize) -> Result<()> {

@@ -2,9 +2,9 @@
 
 use std::slice::Chunks;
 
-use super::{Dataset, Table};
+use super::{Dataset, Table, as_range};
 use crate::context::concat;
-use crate::kernels::{LANES, Lanes, Rows};
+use crate::kernels::{LANES, Lanes, Rows, Values};
 use crate::memory::{Buffer, zeros};
 use crate::{Context, Result};
 
@@ -116,7 +116,7 @@ impl Tile {
         Ok((tile, stride))
     }
 
-    /// The values for reading only: in place where they are row-major `f64`, so that a kernel
+    /// The values for reading only: in place where they are row-major, so that a kernel
     /// works while they arrive from memory. Unused lanes hold anything.
     pub fn view<'a>(
         &'a mut self,
@@ -127,6 +127,7 @@ impl Tile {
         self.starts.clear();
         let padded = columns.len().next_multiple_of(LANES);
         if let Some((values, stride)) = table.in_place(columns)
+            && stride > 1
             && rows.iter().all(|&row| row as usize * stride + padded <= values.len())
         {
             self.starts.extend(rows.iter().map(|&row| row as usize * stride));
@@ -134,7 +135,21 @@ impl Tile {
         }
         let stride = self.read(table, columns, rows)?.1 * LANES;
         self.starts.extend((0..rows.len()).map(|i| i * stride));
-        Ok(Rows { values: self.buffer.as_flattened(), starts: &self.starts })
+        Ok(Rows { values: Values::F64(self.buffer.as_flattened()), starts: &self.starts })
+    }
+
+    /// One column in place, folded so that its values in `rows` fill the lanes of one group, if it
+    /// is contiguous there. The rows ascend, and are a multiple of [`LANES`].
+    pub fn fold<'a>(
+        &'a mut self,
+        table: &'a Table,
+        column: usize,
+        rows: &[u32],
+    ) -> Option<Rows<'a>> {
+        let (values, 1) = table.in_place(&[column])? else { return None };
+        self.starts.clear();
+        self.starts.extend(as_range(rows)?.step_by(LANES));
+        Some(Rows { values, starts: &self.starts })
     }
 
     /// How many rows of this many columns fit the fastest cache.

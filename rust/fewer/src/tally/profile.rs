@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::stripes::{self, stripes};
+use super::stripes::{self, Stripe, stripes};
 use super::{Labels, scramble};
 use crate::kernels::range::{self, Ranges};
 use crate::kernels::{self, LANES};
 use crate::table::{Stored, Tile};
-use crate::{Context, Dataset, Result};
+use crate::{Context, Dataset, Result, Table};
 
 /// The range and the gaps of a column.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,15 @@ impl Profile {
             });
         }
         profile
+    }
+
+    fn in_lane(Ranges { min, max, gaps, fraction }: &Ranges, lane: usize) -> Self {
+        Self {
+            min: min[lane],
+            max: max[lane],
+            gaps: gaps[lane] as usize,
+            whole: fraction[lane] == 0.0,
+        }
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
@@ -88,34 +97,51 @@ pub(super) fn profiles(
         );
     }
     let stripes = stripes(data, &Labels::none(), 1 << 14, context)?;
-    let tally = |tile: &mut Tile,
-                 stripe: &stripes::Stripe,
-                 (_, panel): (usize, &[usize]),
-                 out: &mut Vec<Profile>| {
-        if let Some(extremes) = data.table().narrow_extremes(panel, &stripe.rows) {
-            out.extend(extremes.into_iter().map(|(min, max)| Profile {
-                min,
-                max,
-                ..Profile::EMPTY
-            }));
-            return Ok(());
-        }
-        let mut ranges = vec![Ranges::EMPTY; panel.len().div_ceil(LANES)];
-        for rows in stripe.rows.chunks(Tile::height(panel.len())) {
-            range::widen(kernels::level(), tile.view(data.table(), panel, rows)?, &mut ranges);
-        }
-        out.extend((0..panel.len()).map(|j| {
-            let (Ranges { min, max, gaps, fraction }, lane) = (&ranges[j / LANES], j % LANES);
-            Profile {
-                min: min[lane],
-                max: max[lane],
-                gaps: gaps[lane] as usize,
-                whole: fraction[lane] == 0.0,
+    let tally =
+        |tile: &mut Tile, stripe: &Stripe, (_, panel): (usize, &[usize]), out: &mut Vec<_>| {
+            let (table, rows) = (data.table(), &stripe.rows[..]);
+            if let Some(extremes) = table.narrow_extremes(panel, rows) {
+                out.extend(extremes.into_iter().map(|(min, max)| Profile {
+                    min,
+                    max,
+                    ..Profile::EMPTY
+                }));
+                return Ok(());
             }
-        }));
-        Ok(())
-    };
+            let (long, rest) = rows.split_at(rows.len() / LANES * LANES);
+            let folded: Option<Vec<_>> =
+                panel.iter().map(|&j| down_column(tile, table, j, long)).collect();
+            let mut profiles =
+                across_rows(tile, table, panel, if folded.is_some() { rest } else { rows })?;
+            profiles
+                .iter_mut()
+                .zip(folded.into_iter().flatten())
+                .for_each(|(one, other)| one.merge(other));
+            out.append(&mut profiles);
+            Ok(())
+        };
     stripes::tally(data, &stripes, columns, context, tally, Profile::merge)
+}
+
+/// The profile of a column that can be read where it lies.
+fn down_column(tile: &mut Tile, table: &Table, column: usize, rows: &[u32]) -> Option<Profile> {
+    let (mut ranges, mut profile) = ([Ranges::EMPTY], Profile::EMPTY);
+    range::widen(kernels::level(), tile.fold(table, column, rows)?, &mut ranges);
+    (0..LANES).for_each(|lane| profile.merge(Profile::in_lane(&ranges[0], lane)));
+    Some(profile)
+}
+
+fn across_rows(
+    tile: &mut Tile,
+    table: &Table,
+    panel: &[usize],
+    rows: &[u32],
+) -> Result<Vec<Profile>> {
+    let mut ranges = vec![Ranges::EMPTY; panel.len().div_ceil(LANES)];
+    for rows in rows.chunks(Tile::height(panel.len())) {
+        range::widen(kernels::level(), tile.view(table, panel, rows)?, &mut ranges);
+    }
+    Ok((0..panel.len()).map(|j| Profile::in_lane(&ranges[j / LANES], j % LANES)).collect())
 }
 
 /// The distinct values of a column.

@@ -40,7 +40,7 @@ fn every_warm_fit_closes_the_duality_gap() {
             let w = machine.fit(&matrix, &columns, &dropped, &context).unwrap();
             let decision = |i| (0..k).map(|j| w[j] * x[(i, j)]).sum::<f64>() + machine.intercept;
             let cost = |i: usize| machine.bounds[i].1 - machine.bounds[i].0;
- let hinge: f64 = (0..n).map(|i| cost(i) * (1.0 - y[i] * decision(i)).max(0.0)).sum();
+            let hinge: f64 = (0..n).map(|i| cost(i) * (1.0 - y[i] * decision(i)).max(0.0)).sum();
             let primal = w.iter().map(|w| w * w / 2.0).sum::<f64>() + hinge;
             let beta = &machine.multipliers;
             let weight = |j| (0..n).map(|i| beta[i] * x[(i, j)]).sum::<f64>();

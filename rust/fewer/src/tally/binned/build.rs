@@ -2,8 +2,8 @@
 
 use super::{Binned, Block, Column, Run, Store};
 use crate::binning::Bins;
-use crate::kernels::planes::{DIGITS, encode, n_digits};
-use crate::kernels::{self, LANES, Lanes};
+use crate::kernels::planes::{Cuts, DIGITS, Digits, encode, n_digits};
+use crate::kernels::{self, LANES};
 use crate::memory::{Buffer, zeros};
 use crate::table::{Tile, tasks};
 use crate::tally::Labels;
@@ -242,36 +242,45 @@ impl Filler<'_> {
             jobs.into_iter(),
             Tile::default,
             |tile, (rows, runs, words, chunk, mut bits)| {
-                let (order, mut digits) = (word_order(rows, runs), [[0; LANES]; DIGITS]);
+                let order = word_order(rows, runs);
                 for panel in chunk.chunks(self.table.panel_width()) {
                     let bits = bits
                         .split_off_mut(..n_planes(panel) * words)
                         .expect("sized for these planes");
-                    let groups: Vec<Group> =
-                        panel.chunks(LANES).map(|columns| Group::new(columns, self.bins)).collect();
-                    for &(word, rows) in &order {
-                        let values = tile.view(self.table, panel, rows)?;
-                        let mut slots = bits[word..].iter_mut().step_by(words);
-                        for (g, group) in groups.iter().enumerate() {
-                            encode(
-                                kernels::level(),
-                                (values, g),
-                                &group.cuts,
-                                group.gap_levels.as_ref(),
-                                &mut digits,
-                            );
-                            for (lane, &count) in group.n_digits.iter().enumerate() {
-                                digits[..count]
-                                    .iter()
-                                    .zip(slots.by_ref())
-                                    .for_each(|(digit, slot)| *slot = digit[lane]);
-                            }
-                        }
-                    }
+                    self.encode(tile, panel, &order, (bits, words))?;
                 }
                 Ok(())
             },
         )
+    }
+
+    /// Fills the planes of a panel of columns, which are each `words` long.
+    fn encode(
+        &self,
+        tile: &mut Tile,
+        panel: &[usize],
+        order: &[(usize, &[u32])],
+        (bits, words): (&mut [u64], usize),
+    ) -> Result<()> {
+        let groups: Vec<Cuts> = panel.chunks(LANES).map(|group| cuts(group, self.bins)).collect();
+        let mut digits = vec![Digits::default(); groups.len()];
+        let places = |(j, &column): (usize, &usize)| {
+            let count = n_digits(self.bins[column].n_levels());
+            (0..count).map(move |digit| (j / LANES * DIGITS + digit) * LANES + j % LANES)
+        };
+        let places: Vec<usize> = panel.iter().enumerate().flat_map(places).collect();
+        let height = Tile::height(panel.len());
+        for &(word, rows) in order {
+            for (k, rows) in rows.chunks(height).enumerate() {
+                let values = tile.view(self.table, panel, rows)?;
+                encode(kernels::level(), values, k * height, &groups, &mut digits);
+            }
+            let digits = digits.as_flattened().as_flattened();
+            for (plane, &place) in bits.chunks_exact_mut(words).zip(&places) {
+                plane[word] = digits[place];
+            }
+        }
+        Ok(())
     }
 }
 
@@ -284,25 +293,14 @@ fn word_order<'a>(rows: &'a [u32], runs: &[Run]) -> Vec<(usize, &'a [u32])> {
     words
 }
 
-/// The cuts of up to [`LANES`] columns, side by side and padded with infinity.
-struct Group {
-    cuts: Vec<Lanes<f64>>,
-    /// The level of a gap in each column, if any column has gaps.
-    gap_levels: Option<Lanes<u64>>,
-    n_digits: Lanes<usize>,
-}
-
-impl Group {
-    fn new(columns: &[usize], bins: &[Bins]) -> Self {
-        let own = || columns.iter().map(|&column| &bins[column]);
-        let most = own().map(|bins| bins.cuts().len()).max().unwrap_or(0);
-        let mut cuts = vec![[f64::INFINITY; LANES]; most];
-        let (mut gap_levels, mut digits) = ([0; LANES], [0; LANES]);
-        for (lane, bins) in own().enumerate() {
-            cuts.iter_mut().zip(bins.cuts()).for_each(|(slot, &cut)| slot[lane] = cut);
-            (gap_levels[lane], digits[lane]) =
-                (bins.level(f64::NAN).into(), n_digits(bins.n_levels()));
-        }
-        Self { cuts, gap_levels: own().any(Bins::has_gaps).then_some(gap_levels), n_digits: digits }
+/// The cuts of up to [`LANES`] columns, side by side.
+fn cuts(columns: &[usize], bins: &[Bins]) -> Cuts {
+    let own = || columns.iter().map(|&column| &bins[column]);
+    let most = own().map(|bins| bins.cuts().len()).max().unwrap_or(0);
+    let (mut cuts, mut gap_levels) = (vec![[f64::INFINITY; LANES]; most], [0; LANES]);
+    for (lane, bins) in own().enumerate() {
+        cuts.iter_mut().zip(bins.cuts()).for_each(|(slot, &cut)| slot[lane] = cut);
+        gap_levels[lane] = bins.level(f64::NAN).into();
     }
+    Cuts { cuts, gap_levels: own().any(Bins::has_gaps).then_some(gap_levels) }
 }
