@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 
-use super::{LANES, Lanes, Level, prefetch};
+use super::{LANES, Lanes, Level, prefetch_far};
 
 /// Rows of a row-major matrix are asked for this many bytes ahead, since they may come in any order.
 const AHEAD: usize = 8192;
@@ -45,7 +45,7 @@ fn by_rows<T: Copy>(
     let ahead = AHEAD.div_ceil((matrix.ncols() * size_of::<T>()).max(256));
     for (i, out) in tile.chunks_mut(stride).take(rows.len()).enumerate() {
         if let Some(&next) = rows.get(i + ahead) {
-            row(next).iter().step_by(64 / size_of::<T>()).for_each(|value| prefetch(value));
+            row(next).iter().step_by(64 / size_of::<T>()).for_each(|value| prefetch_far(value));
         }
         for (out, &value) in out.iter_mut().zip(row(rows[i])) {
             *out = widen(value);
@@ -62,6 +62,8 @@ pub(crate) fn gather_lanes<T: Copy>(
     tile: &mut [f64],
     stride: usize,
 ) {
+    let span = rows.first().zip(rows.last()).map_or(0, |(first, last)| first.abs_diff(*last));
+    let ahead = (span as usize + 1).next_multiple_of(1024);
     dispatch!(level, _ => {
         let len = columns[0].len();
         let columns: Lanes<&[T]> = std::array::from_fn(|j| &columns[j][..len]);
@@ -72,7 +74,7 @@ pub(crate) fn gather_lanes<T: Copy>(
                 *out = widen(value);
             }
             // One column after another, so that each is asked for about once a cache line.
-            prefetch(columns[row % LANES].as_ptr().wrapping_add(row + 1024 / size_of::<T>()));
+            prefetch_far(columns[row % LANES].as_ptr().wrapping_add(row + ahead));
         }
     });
 }

@@ -94,13 +94,23 @@ pub fn simd_level() -> &'static str {
 /// Asks for the cache line of `value` ahead of its use. Any address will do.
 #[inline(always)]
 pub(crate) fn prefetch<T>(value: *const T) {
+    fetch::<3>(value.cast());
+}
+
+/// As [`prefetch`], into the second-level cache, which can wait for many more lines at once.
+#[inline(always)]
+fn prefetch_far<T>(value: *const T) {
+    fetch::<2>(value.cast());
+}
+
+#[inline(always)]
+fn fetch<const LOCALITY: i32>(address: *const i8) {
     #[cfg(target_arch = "x86_64")]
     #[allow(unsafe_code)]
     // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 CPU has SSE.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(value.cast());
+        std::arch::x86_64::_mm_prefetch::<LOCALITY>(address);
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = value;
+    let _ = address;
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*, u64x8};
 
 use super::planes::Planes;
-use super::{LANES, Lanes, Level, pieces, prefetch, with_const};
+use super::{LANES, Lanes, Level, pieces, prefetch, prefetch_far, with_const};
 
 /// A stretch of words to count over, and the class that its counts go to.
 #[derive(Clone)]
@@ -80,8 +80,8 @@ fn common<S: Simd, const A: usize, const B: usize>(
     let ahead = if ahead.is_empty() { xs[0] } else { ahead }.as_ptr();
     for at in 0..xs[0].len() / width {
         let mut x = [zero; A];
-        prefetch(ahead.wrapping_add(2 * at * width));
-        prefetch(ahead.wrapping_add((2 * at + 1) * width));
+        prefetch_far(ahead.wrapping_add(2 * at * width));
+        prefetch_far(ahead.wrapping_add((2 * at + 1) * width));
         for (x, plane) in x.iter_mut().zip(xs) {
             *x = S::u64s::from_slice(simd, &plane[at * width..][..width]);
         }

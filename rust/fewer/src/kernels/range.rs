@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use ndarray::{ArrayView2, Axis};
 
-use super::{LANES, Lanes, Level, Rows, prefetch};
+use super::{LANES, Lanes, Level, Rows, prefetch_far};
 
 /// What is known so far of a group of columns.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,7 +69,7 @@ pub(crate) fn extremes<T: Copy + Ord + Into<f64>>(
         } else {
             for row in matrix.axis_iter(Axis(0)) {
                 let row = row.to_slice()?;
-                row.iter().step_by(64 / size_of::<T>()).for_each(|value| prefetch(std::ptr::from_ref(value).wrapping_offset(ahead)));
+                row.iter().step_by(64 / size_of::<T>()).for_each(|value| prefetch_far(std::ptr::from_ref(value).wrapping_offset(ahead)));
                 for ((low, high), &value) in low.iter_mut().zip(&mut high).zip(row) {
                     (*low, *high) = (value.min(*low), value.max(*high));
                 }

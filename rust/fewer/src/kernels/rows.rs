@@ -2,7 +2,7 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::{LANES, Lanes, prefetch};
+use super::{LANES, Lanes, prefetch_far};
 
 /// The number types that kernels read where they lie.
 #[derive(Clone, Copy)]
@@ -36,17 +36,24 @@ impl Values<'_> {
 pub(crate) struct Rows<'a> {
     pub values: Values<'a>,
     pub starts: &'a [usize],
+    /// As many starts again, of the rows that come next. They are fetched meanwhile, since there
+    /// are more rows at once than the hardware follows by itself.
+    pub ahead: &'a [usize],
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
+    /// Rows that are in the cache already.
+    pub fn of_tile(tile: &'a [Lanes<f64>], starts: &'a [usize]) -> Self {
+        Self { values: Values::F64(tile.as_flattened()), starts, ahead: starts }
+    }
+
     /// Visits each row's values in one group of columns.
     #[inline(always)]
     pub(super) fn each<S: Simd>(self, simd: S, group: usize, mut visit: impl FnMut(f64x8<S>)) {
         with_slice!(self.values, slice => {
             let slice = &slice[group * LANES..];
-            for &start in self.starts {
-                // There are more rows at once than the hardware follows by itself.
-                prefetch(slice.as_ptr().wrapping_add(start).wrapping_byte_add(256));
+            for (&start, &ahead) in self.starts.iter().zip(&self.ahead[..self.starts.len()]) {
+                prefetch_far(slice.as_ptr().wrapping_add(ahead));
                 visit(f64x8::simd_from(simd, widen(&slice[start..start + LANES])));
             }
         });

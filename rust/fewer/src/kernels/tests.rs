@@ -48,7 +48,7 @@ proptest! {
     fn ranges_skip_and_count_gaps(tile in tile(0..12)) {
         for level in each_level() {
             let mut ranges = [range::Ranges::EMPTY];
-            range::widen(level, Rows { values: Values::F64(tile.as_flattened()), starts: &starts(&tile) }, &mut ranges);
+            range::widen(level, Rows::of_tile(&tile, &starts(&tile)), &mut ranges);
             for lane in 0..LANES {
                 let values = present(&tile, lane);
                 prop_assert_eq!(ranges[0].min[lane], values.iter().copied().fold(f64::INFINITY, f64::min));
@@ -66,7 +66,7 @@ proptest! {
         for level in each_level() {
             let (mut running, starts) = ([moments::Running::new([1.0; LANES])], starts(&tile));
             for part in [0..split, split..tile.len()] {
-                let rows = Rows { values: Values::F64(tile.as_flattened()), starts: &starts[part.clone()] };
+                let rows = Rows::of_tile(&tile, &starts[part.clone()]);
                 moments::accumulate(level, rows, &weights[part.clone()], &y[part], &mut running);
             }
             for lane in 0..LANES {
@@ -92,7 +92,7 @@ proptest! {
             let (mut out, starts) = ([[[9; LANES]; planes::DIGITS]], starts(&tile));
             let group = [planes::Cuts { cuts: cuts.clone(), gap_levels: Some([n_cuts as u64 + 1; LANES]) }];
             for (k, starts) in starts.chunks(21).enumerate() {
-                let rows = Rows { values: Values::F64(tile.as_flattened()), starts };
+                let rows = Rows::of_tile(&tile, starts);
                 planes::encode(level, rows, 21 * k, &group, &mut out);
             }
             let [digits] = out;

@@ -4,12 +4,14 @@ use std::slice::Chunks;
 
 use super::{Dataset, Table, as_range};
 use crate::context::concat;
-use crate::kernels::{LANES, Lanes, Rows, Values};
+use crate::kernels::{LANES, Lanes, Rows};
 use crate::memory::{Buffer, zeros};
 use crate::{Context, Result};
 
 /// Values in one task of a parallel pass: enough to hide the cost of handing it out.
 const TASK: usize = 1 << 17;
+/// How many vectors of a folded column are on their way from memory.
+const AHEAD: usize = 64;
 
 /// The values that one column stores in the rows that count.
 #[derive(Clone, Copy)]
@@ -116,26 +118,35 @@ impl Tile {
         Ok((tile, stride))
     }
 
-    /// The values for reading only: in place where they are row-major, so that a kernel
-    /// works while they arrive from memory. Unused lanes hold anything.
-    pub fn view<'a>(
-        &'a mut self,
-        table: &'a Table,
+    /// Visits each piece of rows with its tag: in place where the table is row-major, so that a
+    /// kernel works while the values arrive from memory. Unused lanes hold anything.
+    pub fn each<'r, T>(
+        &mut self,
+        table: &Table,
         columns: &[usize],
-        rows: &[u32],
-    ) -> Result<Rows<'a>> {
-        self.starts.clear();
+        pieces: impl IntoIterator<Item = (T, &'r [u32])>,
+        mut visit: impl FnMut(T, Rows),
+    ) -> Result<()> {
         let padded = columns.len().next_multiple_of(LANES);
-        if let Some((values, stride)) = table.in_place(columns)
-            && stride > 1
-            && rows.iter().all(|&row| row as usize * stride + padded <= values.len())
-        {
-            self.starts.extend(rows.iter().map(|&row| row as usize * stride));
-            return Ok(Rows { values, starts: &self.starts });
+        let in_place = table.in_place(columns).filter(|&(_, stride)| stride > 1);
+        let mut pieces = pieces.into_iter().peekable();
+        while let Some((tag, rows)) = pieces.next() {
+            self.starts.clear();
+            if let Some((values, stride)) = in_place
+                && rows.iter().all(|&row| row as usize * stride + padded <= values.len())
+            {
+                let next = pieces.peek().map_or(rows, |(_, next)| next);
+                self.starts.extend(rows.iter().chain(next).map(|&row| row as usize * stride));
+                self.starts.resize(2 * rows.len(), 0);
+                let (starts, ahead) = self.starts.split_at(rows.len());
+                visit(tag, Rows { values, starts, ahead });
+            } else {
+                let stride = self.read(table, columns, rows)?.1 * LANES;
+                self.starts.extend((0..rows.len()).map(|i| i * stride));
+                visit(tag, Rows::of_tile(&self.buffer, &self.starts));
+            }
         }
-        let stride = self.read(table, columns, rows)?.1 * LANES;
-        self.starts.extend((0..rows.len()).map(|i| i * stride));
-        Ok(Rows { values: Values::F64(self.buffer.as_flattened()), starts: &self.starts })
+        Ok(())
     }
 
     /// One column in place, folded so that its values in `rows` fill the lanes of one group, if it
@@ -148,8 +159,9 @@ impl Tile {
     ) -> Option<Rows<'a>> {
         let (values, 1) = table.in_place(&[column])? else { return None };
         self.starts.clear();
-        self.starts.extend(as_range(rows)?.step_by(LANES));
-        Some(Rows { values, starts: &self.starts })
+        let (first, count) = (as_range(rows)?.start, rows.len() / LANES);
+        self.starts.extend((0..count + AHEAD).map(|i| first + i * LANES));
+        Some(Rows { values, starts: &self.starts[..count], ahead: &self.starts[AHEAD..] })
     }
 
     /// How many rows of this many columns fit the fastest cache.

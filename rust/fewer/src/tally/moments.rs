@@ -104,15 +104,16 @@ pub(super) fn moments(
                 Running::new(std::array::from_fn(|lane| *scales.get(lane).unwrap_or(&1.0)))
             })
             .collect();
-        let (mut running, mut weights, mut targets) = (Vec::new(), Vec::new(), Vec::new());
-        for (class, run) in &stripe.runs {
-            running.clone_from(&fresh);
-            for rows in stripe.rows[run.clone()].chunks(Tile::height(panel.len())) {
-                pick(data.weights().unwrap_or_default(), rows, &mut weights);
-                pick(&y, rows, &mut targets);
-                let values = tile.view(data.table(), panel, rows)?;
-                accumulate(kernels::level(), values, &weights, &targets, &mut running);
-            }
+        let mut running = vec![fresh; stripe.runs.len()];
+        let (mut weights, mut targets) = (Vec::new(), Vec::new());
+        let pieces = stripe.pieces(Tile::height(panel.len())).into_iter();
+        let pieces = pieces.map(|((run, _), rows)| ((run, rows), rows));
+        tile.each(data.table(), panel, pieces, |(run, rows), values| {
+            pick(data.weights().unwrap_or_default(), rows, &mut weights);
+            pick(&y, rows, &mut targets);
+            accumulate(kernels::level(), values, &weights, &targets, &mut running[run]);
+        })?;
+        for ((class, _), running) in stripe.runs.iter().zip(running) {
             for (j, moments) in out[start..].iter_mut().enumerate() {
                 moments[*class as usize] = lane_of(&running[j / LANES], j % LANES);
             }

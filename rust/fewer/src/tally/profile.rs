@@ -138,9 +138,8 @@ fn across_rows(
     rows: &[u32],
 ) -> Result<Vec<Profile>> {
     let mut ranges = vec![Ranges::EMPTY; panel.len().div_ceil(LANES)];
-    for rows in rows.chunks(Tile::height(panel.len())) {
-        range::widen(kernels::level(), tile.view(table, panel, rows)?, &mut ranges);
-    }
+    let pieces = rows.chunks(Tile::height(panel.len())).map(|rows| ((), rows));
+    tile.each(table, panel, pieces, |(), rows| range::widen(kernels::level(), rows, &mut ranges))?;
     Ok((0..panel.len()).map(|j| Profile::in_lane(&ranges[j / LANES], j % LANES)).collect())
 }
 

@@ -14,6 +14,20 @@ pub(super) struct Stripe {
     pub runs: Vec<(u32, Range<usize>)>,
 }
 
+impl Stripe {
+    /// Each run in pieces of `height` rows, with the run's index and the piece's. The classes
+    /// advance together, so that rows which are neighbours in memory are read at about one time.
+    pub fn pieces(&self, height: usize) -> Vec<((usize, usize), &[u32])> {
+        let mut pieces = Vec::new();
+        for (run, (_, positions)) in self.runs.iter().enumerate() {
+            let chunks = self.rows[positions.clone()].chunks(height).enumerate();
+            pieces.extend(chunks.map(|(k, rows)| ((run, k), rows)));
+        }
+        pieces.sort_unstable_by_key(|(_, rows)| rows[0]);
+        pieces
+    }
+}
+
 /// Splits the rows evenly into stripes of at most `most`.
 pub(super) fn stripes(
     data: &Dataset,

@@ -227,13 +227,18 @@ impl Filler<'_> {
         let n_planes = |columns: &[usize]| -> usize {
             columns.iter().map(|&j| n_digits(self.bins[j].n_levels())).sum()
         };
+        let order = |(stripe, block): (_, &Block)| -> Vec<_> {
+            let words = Stripe::pieces(stripe, 64).into_iter();
+            words.map(|((run, k), rows)| (block.runs[run].words.start + k, rows)).collect()
+        };
+        let orders: Vec<_> = self.stripes.iter().zip(&*blocks).map(order).collect();
         let mut jobs = Vec::new();
-        for (stripe, Block { runs, words, planes, .. }) in self.stripes.iter().zip(blocks) {
+        for (order, Block { n_rows, words, planes, .. }) in orders.iter().zip(blocks) {
             let mut rest = &mut planes[..];
-            for chunk in tasks(self.table, columns, stripe.rows.len()) {
+            for chunk in tasks(self.table, columns, *n_rows) {
                 let bits =
                     rest.split_off_mut(..n_planes(chunk) * *words).expect("sized for these planes");
-                jobs.push((&stripe.rows, &*runs, *words, chunk, bits));
+                jobs.push((&order[..], *words, chunk, bits));
             }
         }
         let work = self.work(columns) / 2;
@@ -241,20 +246,20 @@ impl Filler<'_> {
             work,
             jobs.into_iter(),
             Tile::default,
-            |tile, (rows, runs, words, chunk, mut bits)| {
-                let order = word_order(rows, runs);
+            |tile, (order, words, chunk, mut bits)| {
                 for panel in chunk.chunks(self.table.panel_width()) {
                     let bits = bits
                         .split_off_mut(..n_planes(panel) * words)
                         .expect("sized for these planes");
-                    self.encode(tile, panel, &order, (bits, words))?;
+                    self.encode(tile, panel, order, (bits, words))?;
                 }
                 Ok(())
             },
         )
     }
 
-    /// Fills the planes of a panel of columns, which are each `words` long.
+    /// Fills the planes of a panel of columns, which are each `words` long. `order` has each word's
+    /// rows.
     fn encode(
         &self,
         tile: &mut Tile,
@@ -270,27 +275,19 @@ impl Filler<'_> {
         };
         let places: Vec<usize> = panel.iter().enumerate().flat_map(places).collect();
         let height = Tile::height(panel.len());
-        for &(word, rows) in order {
-            for (k, rows) in rows.chunks(height).enumerate() {
-                let values = tile.view(self.table, panel, rows)?;
-                encode(kernels::level(), values, k * height, &groups, &mut digits);
+        let pieces = order.iter().flat_map(|&(word, all)| {
+            let pieces = all.chunks(height).enumerate();
+            pieces.map(move |(k, rows)| ((word, k * height, (k + 1) * height >= all.len()), rows))
+        });
+        tile.each(self.table, panel, pieces, |(word, first_bit, is_last), rows| {
+            encode(kernels::level(), rows, first_bit, &groups, &mut digits);
+            if is_last {
+                let digits = digits.as_flattened().as_flattened();
+                let planes = bits.chunks_exact_mut(words).zip(&places);
+                planes.for_each(|(plane, &place)| plane[word] = digits[place]);
             }
-            let digits = digits.as_flattened().as_flattened();
-            for (plane, &place) in bits.chunks_exact_mut(words).zip(&places) {
-                plane[word] = digits[place];
-            }
-        }
-        Ok(())
+        })
     }
-}
-
-/// Each word of a plane with its rows. The classes advance through the table together, so that
-/// rows which are neighbours in memory are read at about the same time.
-fn word_order<'a>(rows: &'a [u32], runs: &[Run]) -> Vec<(usize, &'a [u32])> {
-    let of_run = |run: &Run| run.words.clone().zip(rows[run.positions.clone()].chunks(64));
-    let mut words: Vec<_> = runs.iter().flat_map(of_run).collect();
-    words.sort_unstable_by_key(|(_, rows)| rows[0]);
-    words
 }
 
 /// The cuts of up to [`LANES`] columns, side by side.
