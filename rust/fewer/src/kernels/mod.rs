@@ -13,6 +13,7 @@ pub(crate) mod outputs;
 pub(crate) mod overlap;
 pub(crate) mod planes;
 pub(crate) mod popcount;
+pub(crate) mod products;
 pub(crate) mod range;
 mod rows;
 pub(crate) mod shortlist;

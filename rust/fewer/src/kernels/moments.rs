@@ -47,9 +47,9 @@ pub(crate) fn accumulate(
     dispatch!(level, simd => {
         for (group, running) in running.iter_mut().enumerate() {
             if y.is_empty() {
-                add::<_, false>(simd, (rows, group), weights, y, running);
+                add::<_, false>(simd, (&rows, group), weights, y, running);
             } else {
-                add::<_, true>(simd, (rows, group), weights, y, running);
+                add::<_, true>(simd, (&rows, group), weights, y, running);
             }
         }
     });
@@ -60,7 +60,7 @@ pub(crate) fn accumulate(
 #[inline(always)]
 fn add<S: Simd, const TARGET: bool>(
     simd: S,
-    (rows, group): (Rows, usize),
+    (rows, group): (&Rows, usize),
     weights: &[f64],
     y: &[f64],
     running: &mut Running,
@@ -68,12 +68,13 @@ fn add<S: Simd, const TARGET: bool>(
     let zero = f64x8::splat(simd, 0.0);
     let scale = f64x8::simd_from(simd, running.scale);
     let mut origin = f64x8::simd_from(simd, running.origin);
-    for row in 0..rows.starts.len() {
-        if !origin.is_nan().any_true() {
-            break;
-        }
-        origin =
-            origin.is_nan().select(f64x8::simd_from(simd, rows.get(row, group)) * scale, origin);
+    if origin.is_nan().any_true() {
+        rows.each(
+            simd,
+            group,
+            #[inline(always)]
+            |value| origin = origin.is_nan().select(value * scale, origin),
+        );
     }
     let mean = f64x8::simd_from(simd, running.mean);
     let mean_y = f64x8::simd_from(simd, running.mean_y);
@@ -111,21 +112,4 @@ fn add<S: Simd, const TARGET: bool>(
         running.products =
             *(f64x8::simd_from(simd, running.products) + (products - sum * sum_y * inverse));
     }
-}
-
-/// Replaces each value of group `g` by `(value * scale[g] - origin[g]) - mean[g]`, and gaps by 0.
-pub(crate) fn centre(
-    level: Level,
-    (tile, stride): (&mut [Lanes<f64>], usize),
-    centres: &[[Lanes<f64>; 3]],
-) {
-    dispatch!(level, simd => {
-        for row in tile.chunks_exact_mut(stride) {
-            for (values, &[scale, origin, mean]) in row.iter_mut().zip(centres) {
-                let value = f64x8::simd_from(simd, *values) * f64x8::simd_from(simd, scale);
-                let value = value - f64x8::simd_from(simd, origin) - f64x8::simd_from(simd, mean);
-                *values = *value.is_nan().select(f64x8::splat(simd, 0.0), value);
-            }
-        }
-    });
 }

@@ -3,8 +3,6 @@
 //! A column is stored as the binary digits of its levels, a plane for each digit, and split into a
 //! plane for each level just before it is counted.
 
-use std::ops::{BitAnd, BitXor};
-
 use fearless_simd::{dispatch, f64x8, mask32x16, prelude::*, u32x16, u64x8};
 
 use super::{LANES, Lanes, Level, Rows, pieces, with_const};
@@ -31,10 +29,6 @@ impl<'a> Planes<'a> {
     pub fn plane(&self, plane: usize) -> &'a [u64] {
         &self.bits[plane * self.words..][..self.words]
     }
-
-    pub fn without_first(self) -> Self {
-        Self { bits: &self.bits[self.words..], count: self.count - 1, ..self }
-    }
 }
 
 /// The bins of a group of columns. A value's level is the number of its cuts that it exceeds.
@@ -56,7 +50,7 @@ pub(crate) fn encode(level: Level, rows: Rows, first: usize, groups: &[Cuts], ou
             let mut words = [u64x8::splat(simd, 0); DIGITS];
             for piece in pieces(cuts.len(), 10) {
                 with_const!(N = piece.len(), in [1 2 3 4 5 6 7 8 9 10], {
-                    let above = exceed::<_, N>(simd, (rows, group), bit, &cuts[piece.start..]);
+                    let above = exceed::<_, N>(simd, (&rows, group), bit, &cuts[piece.start..]);
                     // The constant lets the compiler settle the usual case.
                     match piece.start {
                         0 => count_up(&mut words, 0, above),
@@ -65,7 +59,7 @@ pub(crate) fn encode(level: Level, rows: Rows, first: usize, groups: &[Cuts], ou
                 });
             }
             if let Some(gap_levels) = *gap_levels {
-                let (gaps, levels) = (missing(simd, (rows, group), bit), u64x8::simd_from(simd, gap_levels));
+                let (gaps, levels) = (missing(simd, (&rows, group), bit), u64x8::simd_from(simd, gap_levels));
                 for (digit, word) in words.iter_mut().enumerate() {
                     *word = (levels & (1 << digit)).simd_eq(0).select(*word, *word | gaps);
                 }
@@ -94,7 +88,7 @@ fn count_up<S: Simd, const N: usize>(words: &mut [u64x8<S>], start: usize, above
 #[inline(always)]
 fn exceed<S: Simd, const N: usize>(
     simd: S,
-    (rows, group): (Rows, usize),
+    (rows, group): (&Rows, usize),
     mut bit: u64x8<S>,
     cuts: &[Lanes<f64>],
 ) -> [u64x8<S>; N] {
@@ -115,7 +109,7 @@ fn exceed<S: Simd, const N: usize>(
 }
 
 #[inline(always)]
-fn missing<S: Simd>(simd: S, (rows, group): (Rows, usize), mut bit: u64x8<S>) -> u64x8<S> {
+fn missing<S: Simd>(simd: S, (rows, group): (&Rows, usize), mut bit: u64x8<S>) -> u64x8<S> {
     let mut word = u64x8::splat(simd, 0);
     rows.each(
         simd,
@@ -129,42 +123,50 @@ fn missing<S: Simd>(simd: S, (rows, group): (Rows, usize), mut bit: u64x8<S>) ->
     word
 }
 
-/// Fills `levels` with a plane for each level. Padding, whose digits are 0, falls in level 0.
-pub(crate) fn split<'a>(level: Level, digits: Planes, levels: &'a mut [u64]) -> Planes<'a> {
-    let (words, count) = (digits.words, levels.len() / digits.words);
-    let whole = words / LANES * LANES;
-    dispatch!(level, simd => with_const!(N = 1 << digits.count, in [1 2 4 8 16 32], {
-        for at in (0..whole).step_by(LANES) {
-            let digit = |digit| u64x8::from_slice(simd, &digits.plane(digit)[at..][..LANES]);
-            for (level, plane) in halve::<_, N>(u64x8::splat(simd, u64::MAX), digit).iter().enumerate() {
-                if level < count {
-                    plane.store_slice(&mut levels[level * words + at..][..LANES]);
-                }
+/// Fills `room` with a plane for each level from `first` on. Padding, whose digits are 0, falls in
+/// level 0.
+pub(crate) fn split<'a>(
+    level: Level,
+    digits: Planes,
+    first: usize,
+    room: &'a mut [u64],
+) -> Planes<'a> {
+    let (words, count) = (digits.words, room.len() / digits.words);
+    dispatch!(level, simd => with_const!(D = digits.count, in [0 1 2 3 4 5], {
+        // A piece of the digits stays in the fastest cache while every level is made from it.
+        for start in (0..words).step_by(256) {
+            for (plane, level) in room.chunks_exact_mut(words).zip(first..) {
+                select::<_, D>(simd, (digits, start), level, &mut plane[start..words.min(start + 256)]);
             }
         }
-        for at in whole..words {
-            let planes = halve::<_, N>(u64::MAX, |digit| digits.plane(digit)[at]);
-            levels[at..].iter_mut().step_by(words).zip(planes).for_each(|(slot, word)| *slot = word);
-        }
     }));
-    Planes { bits: levels, words, count }
+    Planes { bits: room, words, count }
 }
 
-/// Parts `all` rows by one digit after another.
+/// The rows from word `start` on whose `D` digits are those of `level`.
 #[inline(always)]
-fn halve<T: Copy + BitAnd<Output = T> + BitXor<Output = T>, const N: usize>(
-    all: T,
-    digit: impl Fn(usize) -> T,
-) -> [T; N] {
-    let mut parts = [all; N];
-    for place in 0..N.ilog2() as usize {
-        let bits = digit(place);
-        for low in 0..1 << place {
-            parts[low + (1 << place)] = parts[low] & bits;
-            parts[low] = parts[low] ^ parts[low + (1 << place)];
-        }
+fn select<S: Simd, const D: usize>(
+    simd: S,
+    (digits, start): (Planes, usize),
+    level: usize,
+    plane: &mut [u64],
+) {
+    let (vectors, rest) = plane.as_chunks_mut::<LANES>();
+    let (mut planes, mut flips) = ([&[][..]; D], [0; D]);
+    for d in 0..D {
+        planes[d] = &digits.plane(d)[start..].as_chunks::<LANES>().0[..vectors.len()];
+        flips[d] = (level as u64 >> d & 1).wrapping_sub(1);
     }
-    parts
+    for at in 0..vectors.len() {
+        let mut rows = u64x8::splat(simd, u64::MAX);
+        for d in 0..D {
+            rows &= u64x8::simd_from(simd, planes[d][at]) ^ flips[d];
+        }
+        vectors[at] = *rows;
+    }
+    for (word, at) in rest.iter_mut().zip(start + vectors.len() * LANES..) {
+        *word = (0..D).fold(u64::MAX, |rows, d| rows & (digits.plane(d)[at] ^ flips[d]));
+    }
 }
 
 /// Writes the level of each row from word `first` on.

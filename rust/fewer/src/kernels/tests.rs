@@ -119,7 +119,7 @@ proptest! {
             planes::decode(level, digits, 0, &mut decoded);
             prop_assert_eq!(&decoded, &codes);
             let mut room = vec![7; n_levels * words];
-            let levels = planes::split(level, digits, &mut room);
+            let levels = planes::split(level, digits, 0, &mut room);
             for (row, &code) in codes.iter().enumerate() {
                 let holds = |&level: &usize| levels.plane(level)[row / 64] >> (row % 64) & 1 == 1;
                 prop_assert!((0..n_levels).filter(holds).eq([code as usize]));

@@ -4,7 +4,7 @@ use super::information::ratio;
 use super::significance::f_tail;
 use crate::tally::moments::unit_scale;
 use crate::tally::survey::Survey;
-use crate::tally::{Centre, Moments, Outline, Source};
+use crate::tally::{Centre, Moments, Source};
 use crate::{Context, Result};
 
 /// The moments of one column: for each class, or one in all for a numeric target.
@@ -14,7 +14,6 @@ pub(crate) struct Summary {
     pub pooled: Moments,
     /// The factor that the values were multiplied by.
     scale: f64,
-    has_gaps: bool,
 }
 
 /// A statistic of the F distribution.
@@ -41,9 +40,8 @@ impl FTest {
 }
 
 impl Summary {
-    fn new(classes: Vec<Moments>, scale: f64, all_rows: f64) -> Self {
-        let pooled = Moments::pooled(&classes);
-        Self { pooled, classes, scale, has_gaps: pooled.weight < all_rows }
+    fn new(classes: Vec<Moments>, scale: f64) -> Self {
+        Self { pooled: Moments::pooled(&classes), classes, scale }
     }
 
     /// Whether the column surely varies, with no infinity and no square out of range.
@@ -52,11 +50,7 @@ impl Summary {
     }
 
     pub fn centre(&self) -> Centre {
-        let Moments { weight, origin, mean, squares, .. } = self.pooled;
-        let is_near_zero = (origin + mean).powi(2) * weight <= 256.0 * squares;
-        // Nothing is made of the products of a column that does not vary.
-        let is_plain = squares == 0.0 || (self.scale == 1.0 && !self.has_gaps && is_near_zero);
-        Centre { scale: self.scale, origin, mean, is_plain }
+        Centre { scale: self.scale, origin: self.pooled.origin, mean: self.pooled.mean }
     }
 
     /// The analysis of variance over classes, or the regression on a numeric target.
@@ -92,7 +86,7 @@ pub(crate) fn summarize(
     context: &Context,
 ) -> Result<(Vec<Summary>, Survey)> {
     context.report("reading", 0, None)?;
-    let Outline { categorical, weight, .. } = source.outline();
+    let categorical = source.outline().categorical;
     let mut summaries = vec![Summary::default(); columns.len()];
     let measure = |summaries: &mut [Summary], places: Vec<usize>, scale: &dyn Fn(usize) -> f64| {
         let some: Vec<usize> = places.iter().map(|&k| columns[k]).collect();
@@ -100,7 +94,7 @@ pub(crate) fn summarize(
         let moments =
             if some.is_empty() { Vec::new() } else { source.moments(&some, &scales, context)? };
         for ((k, scale), moments) in places.into_iter().zip(scales).zip(moments) {
-            summaries[k] = Summary::new(moments, scale, weight);
+            summaries[k] = Summary::new(moments, scale);
         }
         Result::Ok(())
     };

@@ -9,8 +9,6 @@ mod visit;
 pub(crate) use column_major::ColumnMajor;
 use std::ops::Range;
 
-use faer::MatRef;
-
 pub use dataset::{Dataset, Target};
 pub use dense::Dense;
 pub(crate) use sparse::Sparse;
@@ -138,18 +136,6 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// The whole table, if it is one contiguous matrix of `f64`.
-    pub(crate) fn as_matrix(&self) -> Option<MatRef<'a, f64>> {
-        let Storage::Dense { blocks, .. } = &self.storage else { return None };
-        let [Dense::F64(matrix)] = blocks[..] else { return None };
-        let (rows, columns) = matrix.dim();
-        let by_rows =
-            matrix.to_slice().map(|values| MatRef::from_row_major_slice(values, rows, columns));
-        by_rows.or_else(|| {
-            Some(MatRef::from_column_major_slice(matrix.reversed_axes().to_slice()?, rows, columns))
-        })
-    }
-
     /// The block that holds `columns` and their place in it, if they are adjacent in one.
     fn locate(&self, columns: &[usize]) -> Option<(&Dense<'a>, Range<usize>)> {
         let Storage::Dense { blocks, block_of, starts } = &self.storage else { return None };
@@ -176,6 +162,11 @@ impl<'a> Table<'a> {
     fn in_place(&self, columns: &[usize]) -> Option<(Values<'a>, usize)> {
         let (block, columns) = self.locate(columns)?;
         block.in_place(columns.start)
+    }
+
+    /// One column's values, if the kernels can read them where they lie and they lie in one piece.
+    fn contiguous(&self, column: usize) -> Option<Values<'a>> {
+        self.in_place(&[column]).and_then(|(values, stride)| (stride == 1).then_some(values))
     }
 
     /// Writes the value in row `rows[i]` of column `columns[j]` to `tile[i * stride + j]`.

@@ -4,13 +4,13 @@ use std::slice::Chunks;
 
 use super::{Dataset, Table, as_range};
 use crate::context::concat;
-use crate::kernels::{LANES, Lanes, Rows};
+use crate::kernels::{LANES, Lanes, Rows, Values};
 use crate::memory::{Buffer, zeros};
 use crate::{Context, Result};
 
 /// Values in one task of a parallel pass: enough to hide the cost of handing it out.
 const TASK: usize = 1 << 17;
-/// How many vectors of a folded column are on their way from memory.
+/// How many vectors of a contiguous column are on their way from memory.
 const AHEAD: usize = 64;
 
 /// The values that one column stores in the rows that count.
@@ -118,8 +118,8 @@ impl Tile {
         Ok((tile, stride))
     }
 
-    /// Visits each piece of rows with its tag: in place where the table is row-major, so that a
-    /// kernel works while the values arrive from memory. Unused lanes hold anything.
+    /// Visits each piece of ascending rows with its tag: in place where that can be done, so that
+    /// a kernel works while the values arrive from memory. Unused lanes hold anything.
     pub fn each<'r, T>(
         &mut self,
         table: &Table,
@@ -127,16 +127,24 @@ impl Tile {
         pieces: impl IntoIterator<Item = (T, &'r [u32])>,
         mut visit: impl FnMut(T, Rows),
     ) -> Result<()> {
-        let padded = columns.len().next_multiple_of(LANES);
-        let in_place = table.in_place(columns).filter(|&(_, stride)| stride > 1);
+        let in_place = table.in_place(columns).filter(|&(_, stride)| stride > 1).or_else(|| {
+            Values::side_by_side(columns.iter().map(|&j| table.contiguous(j))).zip(Some(1))
+        });
         let mut pieces = pieces.into_iter().peekable();
         while let Some((tag, rows)) = pieces.next() {
             self.starts.clear();
             if let Some((values, stride)) = in_place
-                && rows.iter().all(|&row| row as usize * stride + padded <= values.len())
+                && values
+                    .holds(rows[rows.len() - 1] as usize * stride, columns.len().div_ceil(LANES))
             {
-                let next = pieces.peek().map_or(rows, |(_, next)| next);
-                self.starts.extend(rows.iter().chain(next).map(|&row| row as usize * stride));
+                self.starts.extend(rows.iter().map(|&row| row as usize * stride));
+                if stride == 1 {
+                    let span = self.starts[rows.len() - 1] - self.starts[0];
+                    let distance = (span + 1).next_multiple_of(AHEAD * LANES);
+                    self.starts.extend(rows.iter().map(|&row| row as usize + distance));
+                } else if let Some((_, next)) = pieces.peek() {
+                    self.starts.extend(next.iter().map(|&row| row as usize * stride));
+                }
                 self.starts.resize(2 * rows.len(), 0);
                 let (starts, ahead) = self.starts.split_at(rows.len());
                 visit(tag, Rows { values, starts, ahead });
@@ -157,7 +165,7 @@ impl Tile {
         column: usize,
         rows: &[u32],
     ) -> Option<Rows<'a>> {
-        let (values, 1) = table.in_place(&[column])? else { return None };
+        let values = table.contiguous(column)?;
         self.starts.clear();
         let (first, count) = (as_range(rows)?.start, rows.len() / LANES);
         self.starts.extend((0..count + AHEAD).map(|i| first + i * LANES));

@@ -1,19 +1,16 @@
 //! Centred sums of products of every column with a few pivots.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, MatRef, Par};
-
 use serde::{Deserialize, Serialize};
 
-use crate::kernels::moments::centre;
+use crate::kernels::products::{BUNDLE, accumulate};
 use crate::kernels::{self, LANES, Lanes};
 use crate::memory::{Buffer, zeros};
 use crate::table::{Stored, Tile};
 use crate::{Context, Dataset, Result, Table};
 
-/// The rows whose pivots are held at a time, and the rows and columns of one matrix product.
+/// The rows whose pivots are held at a time, and those whose pivots stay in the second-level cache.
 const STRIPE: usize = 1 << 15;
-const TILE: (usize, usize) = (256, 128);
+const CACHED: usize = 1 << 11;
 
 /// The centred form of a value is `value * scale - origin - mean`, and that of a gap is 0.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -21,8 +18,6 @@ pub struct Centre {
     pub(crate) scale: f64,
     pub(crate) origin: f64,
     pub(crate) mean: f64,
-    /// It has no gaps and no offset to speak of, so against a centred pivot it may stay as it is.
-    pub(crate) is_plain: bool,
 }
 
 impl Centre {
@@ -31,12 +26,10 @@ impl Centre {
         if centred.is_nan() { 0.0 } else { centred }
     }
 
-    /// How a group of columns is centred before it meets the pivots.
+    /// A group of columns' scales, origins and means.
     fn lanes(group: &[Self]) -> [Lanes<f64>; 3] {
-        let unchanged = Self { scale: 1.0, ..Self::default() };
-        let needed =
-            |lane| group.get(lane).filter(|centre: &&Self| !centre.is_plain).unwrap_or(&unchanged);
-        let field = |get: fn(&Self) -> f64| std::array::from_fn(|lane| get(needed(lane)));
+        let field =
+            |get: fn(&Self) -> f64| std::array::from_fn(|lane| group.get(lane).map_or(0.0, get));
         [field(|centre| centre.scale), field(|centre| centre.origin), field(|centre| centre.mean)]
     }
 }
@@ -49,7 +42,6 @@ pub(super) fn products(
 ) -> Result<Vec<Vec<f64>>> {
     let (table, width) = (data.table(), pivots.len());
     let columns: Vec<usize> = (0..table.n_columns()).collect();
-    let mut sums = Buffer::zeros(columns.len() * width)?;
     if table.as_sparse().is_some() {
         let mut right: Vec<f64> = zeros(table.n_rows() * width)?;
         let centred = centred(data, pivots, centres, data.rows(), context)?;
@@ -63,64 +55,54 @@ pub(super) fn products(
             || (),
             |(), column, stored| Ok(sparse_products(stored, &centres[column], &right, width)),
         )?;
-        sums.chunks_mut(width).zip(of_columns).for_each(|(sums, own)| sums.copy_from_slice(&own));
-    } else {
-        let panel =
-            TILE.1.min(columns.len().div_ceil(2 * context.threads()).next_multiple_of(LANES));
-        for rows in data.rows().chunks(STRIPE) {
-            let right = centred(data, pivots, centres, rows, context)?;
-            let tasks = columns
-                .chunks(panel)
-                .zip(centres.chunks(panel))
-                .zip(sums.chunks_mut(panel * width));
-            let work = rows.len() * columns.len();
-            context.for_each(work, tasks, Tile::default, |tile, ((panel, centres), sums)| {
-                add_panel(tile, table, (panel, centres), (rows, &right), sums)
+        return Ok((0..width).map(|k| of_columns.iter().map(|sums| sums[k]).collect()).collect());
+    }
+    let mut sums = (0..width).map(|_| zeros(columns.len())).collect::<Result<Vec<Vec<f64>>>>()?;
+    let panel = columns.len().div_ceil(2 * context.threads()).next_multiple_of(LANES).min(256);
+    let mut padded = pivots.to_vec();
+    padded.resize(width.next_multiple_of(BUNDLE), pivots[0]);
+    for rows in data.rows().chunks(STRIPE) {
+        let right = centred(data, &padded, centres, rows, context)?;
+        let mut parts: Vec<_> = sums.iter_mut().map(|sums| sums.chunks_mut(panel)).collect();
+        let tasks = columns
+            .chunks(panel)
+            .zip(centres.chunks(panel))
+            .map(|panel| (panel, parts.iter_mut().flat_map(Iterator::next).collect::<Vec<_>>()));
+        let work = rows.len() * columns.len() * width.div_ceil(16);
+        context.for_each(work, tasks, Tile::default, |tile, (panel, sums)| {
+            let products = of_panel(tile, table, panel, (rows, &right))?;
+            for (k, sums) in sums.into_iter().enumerate() {
+                for (sums, products) in sums.chunks_mut(LANES).zip(products.chunks(padded.len())) {
+                    sums.iter_mut().zip(products[k]).for_each(|(sum, product)| *sum += product);
+                }
+            }
+            Ok(())
+        })?;
+    }
+    Ok(sums)
+}
+
+/// For each group of some columns, its products with the centred pivots in `right` over some rows.
+fn of_panel(
+    tile: &mut Tile,
+    table: &Table,
+    (columns, centres): (&[usize], &[Centre]),
+    (rows, right): (&[u32], &[f64]),
+) -> Result<Vec<Lanes<f64>>> {
+    let (width, groups) = (right.len() / rows.len(), table.panel_width() / LANES);
+    let centres: Vec<_> = centres.chunks(LANES).map(Centre::lanes).collect();
+    let mut sums = vec![[0.0; LANES]; centres.len() * width];
+    for (rows, right) in rows.chunks(CACHED).zip(right.chunks(CACHED * width)) {
+        let panels = columns.chunks(groups * LANES).zip(centres.chunks(groups));
+        for ((panel, centres), sums) in panels.zip(sums.chunks_mut(groups * width)) {
+            let height = 2 * Tile::height(panel.len());
+            let pieces = right.chunks(height * width).zip(rows.chunks(height));
+            tile.each(table, panel, pieces, |right, rows| {
+                accumulate(kernels::level(), rows, right, centres, sums);
             })?;
         }
     }
-    let of_pivot = |(): &mut (), k: usize| Ok(sums[k..].iter().step_by(width).copied().collect());
-    context.map(2 * sums.len(), 0..width, || (), of_pivot)
-}
-
-/// Adds the products of adjacent columns with the centred pivots in `right`, over some rows.
-fn add_panel(
-    tile: &mut Tile,
-    table: &Table,
-    (panel, centres): (&[usize], &[Centre]),
-    (rows, right): (&[u32], &[f64]),
-    sums: &mut [f64],
-) -> Result<()> {
-    let width = right.len() / rows.len();
-    let mut add = |left: MatRef<f64>, right: &[f64]| {
-        let right = MatRef::from_column_major_slice(right, width, left.nrows());
-        let sums = MatMut::from_column_major_slice_mut(sums, width, panel.len());
-        matmul(sums, Accum::Add, right, left, 1.0, Par::Seq);
-    };
-    let is_plain = centres.iter().all(|centre| centre.is_plain);
-    let is_range = (rows[rows.len() - 1] - rows[0]) as usize + 1 == rows.len();
-    let whole = table.as_matrix().filter(|_| is_plain && is_range);
-    let centres: Vec<_> = centres.chunks(LANES).map(Centre::lanes).collect();
-    for (rows, right) in rows.chunks(TILE.0).zip(right.chunks(TILE.0 * width)) {
-        if let Some(matrix) = whole {
-            add(matrix.submatrix(rows[0] as usize, panel[0], rows.len(), panel.len()), right);
-            continue;
-        }
-        let (values, stride) = tile.read(table, panel, rows)?;
-        if !is_plain {
-            centre(kernels::level(), (values, stride), &centres);
-        }
-        add(
-            MatRef::from_row_major_slice_with_stride(
-                values.as_flattened(),
-                rows.len(),
-                panel.len(),
-                stride * LANES,
-            ),
-            right,
-        );
-    }
-    Ok(())
+    Ok(sums)
 }
 
 /// The pivots' centred values times the rows' weights, row by row.

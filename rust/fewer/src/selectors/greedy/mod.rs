@@ -1,15 +1,16 @@
 //! The greedy criteria (mRMR, CMIM, JMI and their kin), which share one loop.
 
+mod correlations;
 mod criterion;
 mod race;
-mod terms;
+mod tables;
 
+use correlations::Correlations;
 pub use criterion::Criterion;
 pub(super) use criterion::Terms;
 pub(super) use race::Race;
 use race::TermSource;
-use terms::Correlations;
-pub(super) use terms::Tables;
+pub(super) use tables::Tables;
 
 use super::Options;
 use super::evidence::{Evidence, Testing};

@@ -55,6 +55,7 @@ impl Race {
         self.catch_up(self.running.clone(), picks, &mut { f64::NEG_INFINITY }, source).map(drop)
     }
 
+    #[inline]
     pub fn score(&self, column: usize, picks: usize) -> f64 {
         self.criterion.score(&self.terms[column], picks)
     }

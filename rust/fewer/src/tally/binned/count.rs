@@ -76,12 +76,9 @@ impl Binned {
         let stretches = self.blocks.iter().map(|block| block.stretches(pivot.classes)).collect();
         let plan = Plan { binned: self, pivot: &pivot, stretches };
         let cost = plan.cost(self.columns[first]);
-        let size = (80_000 / cost).max(1);
-        let size = if size >= LANES / 2 || columns.len() >= 64 {
-            size.next_multiple_of(LANES)
-        } else {
-            size
-        };
+        // The columns of a task share the work of splitting the pivot.
+        let size = (80_000 / cost).max(columns.len().div_ceil(2 * context.threads()).min(LANES));
+        let size = if size > LANES / 2 { size.next_multiple_of(LANES) } else { size };
         let results = context.map(
             cost * columns.len(),
             columns.chunks(size),
@@ -198,14 +195,18 @@ impl Plan<'_> {
     ) -> Result<()> {
         let (block, level) = (&self.binned.blocks[b], kernels::level());
         if room.block.replace(b) != Some(b) {
-            block.levels(self.pivot.column, &mut room.pivot)?;
+            block.levels(self.pivot.column, 0, &mut room.pivot)?;
         }
         let pivot = Planes { bits: &room.pivot, words: block.words, count: self.pivot.n_levels() };
         let stretches = &self.stretches[b];
         let (mut bits, mut upcoming): (Lanes<&[u64]>, Lanes<&[u64]>) = Default::default();
+        let (next, later) = match self.binned.blocks.get(b + 1) {
+            Some(later) => (lanes, later),
+            None => (next, &self.binned.blocks[0]),
+        };
         for lane in 0..LANES {
             bits[lane] = lanes[lane].map_or(&[], |column| block.digits(column).bits);
-            upcoming[lane] = next[lane].map_or(&[], |column| block.digits(column).bits);
+            upcoming[lane] = next[lane].map_or(&[], |column| later.digits(column).bits);
         }
         // Along rows, each count ends in a sum across its vector, which only long runs repay.
         let is_long = block.words >= LONG_STRETCH * stretches.len()
@@ -216,9 +217,11 @@ impl Plan<'_> {
                     // The two digits of three levels are those levels' planes already.
                     let levels = match column.n_levels {
                         ..=3 => block.digits(*column),
-                        _ => block.levels(*column, &mut room.levels)?.without_first(),
+                        _ => block.levels(*column, 1, &mut room.levels)?,
                     };
-                    let next = *bits.get(lane + 1).unwrap_or(&upcoming[0]);
+                    let next =
+                        bits[lane + 1..].iter().chain(&upcoming).find(|bits| !bits.is_empty());
+                    let next = next.copied().unwrap_or_default();
                     popcount::along_rows(level, (levels, next), pivot, stretches, (tally, lane));
                 }
             }
@@ -227,8 +230,8 @@ impl Plan<'_> {
             let digits = room.digits.scratch(count * block.words)?;
             popcount::interleave(level, &bits, digits);
             let digits = Planes { bits: digits.as_flattened(), words, count };
-            let levels = planes::split(level, digits, room.levels.scratch(tally.levels * words)?);
-            let columns = levels.without_first().bits.as_chunks().0;
+            let levels = room.levels.scratch((tally.levels - 1) * words)?;
+            let columns = planes::split(level, digits, 1, levels).bits.as_chunks().0;
             popcount::across_columns(level, (columns, &upcoming), pivot, stretches, tally);
         }
         Ok(())

@@ -82,10 +82,15 @@ impl Block {
         Planes { bits, words: self.words, count }
     }
 
-    /// A plane for each level, made in `room`.
-    fn levels<'a>(&self, column: Column, room: &'a mut Buffer<u64>) -> Result<Planes<'a>> {
-        let room = room.scratch(column.n_levels as usize * self.words)?;
-        Ok(planes::split(kernels::level(), self.digits(column), room))
+    /// A plane for each level from `first` on, made in `room`.
+    fn levels<'a>(
+        &self,
+        column: Column,
+        first: usize,
+        room: &'a mut Buffer<u64>,
+    ) -> Result<Planes<'a>> {
+        let room = room.scratch((column.n_levels as usize - first) * self.words)?;
+        Ok(planes::split(kernels::level(), self.digits(column), first, room))
     }
 
     fn bytes(&self, column: Column) -> &[u8] {

@@ -56,7 +56,7 @@ impl Pivot {
         if column.store == Store::Planes && !binned.weighted {
             let mut room = Buffer::default();
             for block in &binned.blocks {
-                pivot.count(block, block.levels(column, &mut room)?, &mut totals);
+                pivot.count(block, block.levels(column, 1, &mut room)?, &mut totals);
             }
         } else {
             for (block, keys) in binned.blocks.iter().zip(pivot.keys(binned)?) {
@@ -77,14 +77,14 @@ impl Pivot {
         if self.classes > 1 { class as usize } else { 0 }
     }
 
-    /// Adds a block to `totals`. Level 0 gets what is left, since its plane holds the padding too.
+    /// Adds a block to `totals`, given the planes from level 1 on. Level 0 gets what is left.
     fn count(&self, block: &Block, levels: Planes, totals: &mut [f64]) {
         for run in &block.runs {
             let mut left = run.positions.len() as f64;
-            for level in 1..levels.count {
+            for level in 1..=levels.count {
                 let count = f64::from(popcount::ones(
                     kernels::level(),
-                    &levels.plane(level)[run.words.clone()],
+                    &levels.plane(level - 1)[run.words.clone()],
                 ));
                 totals[level * self.classes + self.key(run.class)] += count;
                 left -= count;

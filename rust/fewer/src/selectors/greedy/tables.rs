@@ -1,18 +1,14 @@
-//! Where a greedy search gets its terms: from count tables, or from correlations.
+//! The terms of a greedy search that come from count tables.
 
 use std::collections::HashMap;
 use std::f64::consts::LOG2_E;
 
 use super::criterion::Criterion;
 use super::race::{Race, TermSource};
-use crate::measures::information::{Association, ratio};
-use crate::measures::numeric::Summary;
+use crate::measures::information::Association;
 use crate::selectors::evidence::Evidence;
-use crate::tally::{By, Centre, Source};
+use crate::tally::By;
 use crate::{Context, Result};
-
-/// Pivots in one pass over the rows: about as many as can be multiplied while the rows are read.
-const PIVOTS_PER_PASS: usize = 24;
 
 pub(crate) struct Tables<'a> {
     criterion: Criterion,
@@ -61,55 +57,5 @@ impl TermSource for Tables<'_> {
             None => self.evidence.information.associations(columns, by, self.context)?,
         };
         Ok(tables.iter().map(|table| self.criterion.term(table, relevance)).collect())
-    }
-}
-
-/// A pass over the raw rows is dear, so each also serves the candidates likeliest to be picked next.
-pub(super) struct Correlations<'a> {
-    criterion: Criterion,
-    source: &'a dyn Source,
-    context: &'a Context<'a>,
-    centres: Vec<Centre>,
-    norms: Vec<f64>,
-    /// A column's products with every column.
-    ahead: HashMap<usize, Vec<f64>>,
-}
-
-impl<'a> Correlations<'a> {
-    pub fn new(
-        criterion: Criterion,
-        source: &'a dyn Source,
-        summaries: &[Summary],
-        context: &'a Context,
-    ) -> Self {
-        let centres = summaries.iter().map(Summary::centre).collect();
-        let norms = summaries.iter().map(|summary| summary.pooled.squares.sqrt()).collect();
-        Self { criterion, source, context, centres, norms, ahead: HashMap::new() }
-    }
-}
-
-impl TermSource for Correlations<'_> {
-    fn terms(&mut self, columns: &[usize], pick: usize, race: &Race) -> Result<Vec<f64>> {
-        if !self.ahead.contains_key(&pick) {
-            let is_sparse =
-                self.source.in_memory().is_some_and(|data| data.table().as_sparse().is_some());
-            let count = if is_sparse { 4 } else { PIVOTS_PER_PASS };
-            let leaders = race.leaders(4 * count);
-            self.ahead.retain(|column, _| leaders.contains(column));
-            let unknown = leaders.into_iter().filter(|column| !self.ahead.contains_key(column));
-            let pivots: Vec<usize> = std::iter::once(pick).chain(unknown).take(count).collect();
-            self.ahead.extend(pivots.iter().copied().zip(self.source.products(
-                &pivots,
-                &self.centres,
-                self.context,
-            )?));
-        }
-        let products = &self.ahead[&pick];
-        let correlation =
-            |&column: &usize| ratio(products[column], self.norms[column] * self.norms[pick]);
-        Ok(columns
-            .iter()
-            .map(|column| self.criterion.correlation_term(correlation(column)))
-            .collect())
     }
 }
