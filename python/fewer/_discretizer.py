@@ -84,7 +84,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.categories_: dict[int, list[Any]] = {}
         for j in table.categorical:
             labels, codes = _labels(table, j)
-            counted = np.unique(codes if data.weights is None else codes[data.weights > 0])
+            counted = np.flatnonzero(np.bincount(codes, data.weights))
             self.categories_[j] = _ordered([labels[k] for k in counted if labels[k] is not None])
             self.n_bins_[j], cuts[j] = len(self.categories_[j]), np.empty(0)
         self.cuts_ = cuts
@@ -141,9 +141,12 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
 
 def _labels(table: Table, position: int) -> tuple[list[Any], Array]:
     """A category's labels, with None for a gap, and each row's place among them."""
-    values, codes = np.unique(table.column(position), return_inverse=True)
-    names = as_list(table.levels[position]) if position in table.levels else None
-    labels = [v if names is None else names[int(v)] for v in values[~np.isnan(values)].tolist()]
+    column = table.column(position)
+    if position in table.levels:
+        labels = as_list(table.levels[position])
+        return [*labels, None], np.nan_to_num(column, nan=len(labels)).astype(np.intp)
+    values, codes = np.unique(column, return_inverse=True)
+    labels = values[~np.isnan(values)].tolist()
     return [*labels, None], codes
 
 

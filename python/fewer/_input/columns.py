@@ -122,17 +122,28 @@ def _from_text(series: nw.Series[Any]) -> Column:
     """Code labels in order of first appearance, by the frame library's own hashing."""
     column = series.to_native()
     if series.implementation.is_pandas_like():
-        codes, levels = column.factorize()
-        return _coded(codes, levels.array)
+        return from_pandas_text(column)
     if series.implementation.is_polars():
-        polars = nw.get_native_namespace(series)
-        text = column.cast(polars.String)
-        levels = text.drop_nulls().unique(maintain_order=True)
-        codes = text.cast(polars.Enum(levels)).to_physical().cast(polars.Int32).fill_null(-1)
-        return _coded(codes.to_numpy(), levels)
+        return from_polars_text(nw.get_native_namespace(series), column.to_frame())[0]
     labels = column.cast(getattr(column.type, "value_type", column.type))
     encoded = labels.dictionary_encode().combine_chunks()
     return _coded(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary)
+
+
+def from_pandas_text(series: Any) -> Column:
+    return _coded(*series.array.factorize())
+
+
+def from_polars_text(polars: Any, frame: Any) -> list[Column]:
+    """All columns in two queries, since a query costs more than a short column does."""
+    text = [polars.nth(j).cast(polars.String) for j in range(frame.width)]
+    distinct = frame.select(one.drop_nulls().unique(maintain_order=True).implode() for one in text)
+    levels = [column[0] for column in distinct]
+    codes = frame.select(
+        one.cast(polars.Enum(labels)).to_physical().cast(polars.Int32).fill_null(-1)
+        for one, labels in zip(text, levels, strict=True)
+    )
+    return [_coded(one.to_numpy(), labels) for one, labels in zip(codes, levels, strict=True)]
 
 
 def _coded(codes: Array, levels: Any) -> Column:

@@ -94,8 +94,10 @@ def read_table(
         reader.add_matrix(0, X)
     elif nw.dependencies.is_pandas_dataframe(X):
         reader.add_pandas(X)
+    elif nw.dependencies.is_polars_dataframe(X):
+        reader.add_polars(nw.dependencies.get_polars(), X)
     else:
-        reader.add_frame(nw.from_native(X, eager_only=True))
+        reader.add_arrow(nw.from_native(X, eager_only=True))
     table.categorical = sorted({*table.categorical, *table.levels})
     return table
 
@@ -142,6 +144,9 @@ class _Reader:
                 problem = f"is out of range: {error}" if isinstance(error, OverflowError) else error
                 raise kind(f"{self.table.describe(position)} {problem}.") from error
             column = columns.Column(np.full(self.table.n_rows, np.nan))
+        self.add(position, column)
+
+    def add(self, position: int, column: columns.Column) -> None:
         self.table.blocks.append(column.values[:, np.newaxis])
         if column.levels is not None:
             self.table.levels[position] = column.levels
@@ -171,7 +176,11 @@ class _Reader:
             self.table.sparse = _compressed(frame.sparse.to_coo())
             return
         plain = [dtype.str if isinstance(dtype, np.dtype) else None for dtype in dtypes]
-        for dtype, start, stop in _runs(plain):
+        runs = _runs(plain)
+        if len(set(plain)) > 1 and len(dtypes) <= 16 * len(list(_runs(plain))):
+            # Slicing a frame costs more than it saves on short runs.
+            runs = iter([(None, 0, len(dtypes))])
+        for dtype, start, stop in runs:
             part = frame if stop - start == len(dtypes) else frame.iloc[:, start:stop]
             if (
                 dtype is not None
@@ -181,26 +190,47 @@ class _Reader:
                 self.add_matrix(start, part.to_numpy())
                 continue
             for position, (_, series) in enumerate(part.items(), start):
-                if dtype is not None:
+                if plain[position] is not None:
                     self.add_column(position, columns.from_array, series.to_numpy())
+                elif dtypes[position].name in ("str", "string", "category"):
+                    self.add(position, columns.from_pandas_text(series))
                 else:
-                    wrapped = nw.from_native(series, series_only=True)
-                    self.add_column(position, columns.from_series, wrapped)
+                    self._add_series(position, series)
 
-    def add_frame(self, frame: nw.DataFrame[Any]) -> None:
-        whole = frame.to_native()
-        if frame.implementation.is_polars() and len(whole) <= _SHORT:
-            kinds = set(whole.dtypes)
-            if len(kinds) == 1 and kinds.pop().is_float():
-                return self.add_matrix(0, whole.to_numpy())
-        parts = whole.get_columns() if frame.implementation.is_polars() else whole.columns
-        for position, (dtype, part) in enumerate(zip(frame.schema.values(), parts, strict=True)):
-            if dtype.is_float():
+    def add_polars(self, polars: Any, frame: Any) -> None:
+        dtypes = frame.dtypes
+        if len(frame) <= _SHORT and len(set(dtypes)) == 1 and dtypes[0].is_float():
+            return self.add_matrix(0, frame.to_numpy())
+        whole = (polars.Int64, polars.Int32, polars.Int16, polars.Int8, polars.UInt8)
+        labelled = (polars.String, polars.Categorical, polars.Enum)
+        text = [j for j, dtype in enumerate(dtypes) if type(dtype) in labelled]
+        coded = columns.from_polars_text(polars, frame[:, text]) if text else []
+        by_position = dict(zip(text, coded, strict=True))
+        parts = frame.get_columns()
+        # This is several times faster than what to_numpy does about gaps.
+        if gappy := [
+            j for j, part in enumerate(parts) if part.has_nulls() and dtypes[j].is_float()
+        ]:
+            parts = frame.with_columns(polars.nth(gappy).fill_null(np.nan)).get_columns()
+        for position, series in enumerate(parts):
+            dtype = dtypes[position]
+            if position in by_position:
+                self.add(position, by_position[position])
+            elif dtype.is_float() or (type(dtype) in whole and not series.has_nulls()):
+                self.add_column(position, columns.from_array, series.to_numpy())
+            else:
+                self._add_series(position, series)
+
+    def add_arrow(self, frame: nw.DataFrame[Any]) -> None:
+        parts = zip(frame.schema.values(), frame.to_native().columns, strict=True)
+        for position, (dtype, part) in enumerate(parts):
+            if dtype.is_float() or (dtype.is_integer() and not part.null_count):
                 self.add_column(position, columns.from_array, part.to_numpy())
             else:
-                self.add_column(
-                    position, columns.from_series, nw.from_native(part, series_only=True)
-                )
+                self._add_series(position, part)
+
+    def _add_series(self, position: int, series: Any) -> None:
+        self.add_column(position, columns.from_series, nw.from_native(series, series_only=True))
 
 
 def _is_one_block(frame: Any) -> bool:

@@ -219,31 +219,30 @@ fn share(parts: &[Part], sorted: &Sorted, bins: usize) -> f64 {
     weight / (bins + shared().count() - parts.len()) as f64
 }
 
-/// Merges entries that lie far from every cut, so that little is left to sort and the cuts stay
-/// exactly the same. Where a value might be heavy, the cuts could be anywhere, and nothing changes.
-pub(crate) fn condense(entries: &mut Vec<Entry>, bins: usize) {
-    let n_buckets = (entries.len() / 16).min(4096);
+/// Lists entries, whose values are within `low..=high`, with those far from every cut merged, so
+/// that little is left to sort and the cuts stay exactly the same. Where a value might be heavy,
+/// the cuts could be anywhere, and all are listed.
+pub(crate) fn condense(
+    all: impl Iterator<Item = Entry> + Clone,
+    (low, high): (f64, f64),
+    bins: usize,
+    entries: &mut Vec<Entry>,
+) {
+    let n_buckets = (all.size_hint().1.unwrap_or(0) / 16).min(4096);
     if n_buckets < 16 * bins {
-        return;
+        return all.for_each(|entry| entries.push(entry));
     }
-    let range = |(low, high): (f64, f64), entry: &Entry| {
-        (
-            if entry.value < low { entry.value } else { low },
-            if entry.value > high { entry.value } else { high },
-        )
-    };
-    let (low, high) = entries.iter().fold((f64::INFINITY, f64::NEG_INFINITY), range);
     let scale = n_buckets as f64 / (high - low);
     let bucket_of =
         |entry: &Entry| (((entry.value - low) * scale) as u32 as usize).min(n_buckets - 1);
     let mut buckets = vec![Entry { value: low, class: 0, weight: 0.0 }; n_buckets];
-    for entry in &*entries {
-        let bucket = &mut buckets[bucket_of(entry)];
+    all.clone().for_each(|entry| {
+        let bucket = &mut buckets[bucket_of(&entry)];
         (bucket.value, bucket.weight) = (entry.value, bucket.weight + entry.weight);
-    }
+    });
     let share = buckets.iter().map(|bucket| bucket.weight).sum::<f64>() / bins as f64;
     if buckets.iter().any(|bucket| bucket.weight >= share) {
-        return;
+        return all.for_each(|entry| entries.push(entry));
     }
     // A cut lies at either end of the run that holds its goal, so the neighbours are needed too.
     let filled: Vec<usize> = (0..n_buckets).filter(|&k| buckets[k].weight > 0.0).collect();
@@ -255,7 +254,7 @@ pub(crate) fn condense(entries: &mut Vec<Entry>, bins: usize) {
         }
         before = after;
     }
-    entries.retain(|entry| is_near[bucket_of(entry)]);
+    all.filter(|entry| is_near[bucket_of(entry)]).for_each(|entry| entries.push(entry));
     entries.extend(filled.into_iter().filter(|&k| !is_near[k]).map(|k| buckets[k]));
 }
 
@@ -290,8 +289,8 @@ mod tests {
         fn condensing_leaves_the_cuts_as_they_are(rows in prop::collection::vec((0..u32::MAX, 1..4u8), 2100..2400), levels in 5..9000u32, power in 1..4, bins in 2..9usize) {
             let entry = |&(value, weight): &(u32, u8)| Entry { value: f64::from(value % levels).powi(power), class: 0, weight: weight.into() };
             let entries: Vec<Entry> = rows.iter().map(entry).collect();
-            let mut condensed = entries.clone();
-            condense(&mut condensed, bins);
+            let mut condensed = Vec::new();
+            condense(entries.iter().copied(), (0.0, f64::from(levels).powi(power)), bins, &mut condensed);
             prop_assert_eq!(weighted_cuts(condensed, bins), weighted_cuts(entries, bins));
         }
 

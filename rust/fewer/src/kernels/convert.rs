@@ -22,10 +22,17 @@ pub(crate) fn gather<T: Copy>(
         return dispatch!(level, _ => by_rows(matrix, widen, rows, tile, stride));
     }
     for (j, column) in matrix.columns().into_iter().enumerate() {
-        let slots = tile.chunks_mut(stride).zip(rows);
+        let slots = tile[j..].iter_mut().step_by(stride).zip(rows);
         match column.as_slice() {
-            Some(values) => slots.for_each(|(out, &row)| out[j] = widen(values[row as usize])),
-            None => slots.for_each(|(out, &row)| out[j] = widen(column[row as usize])),
+            Some(values) if stride == 1 => {
+                tile.iter_mut().zip(rows).for_each(|(out, &row)| *out = widen(values[row as usize]))
+            }
+            Some(values) => slots.for_each(|(out, &row)| *out = widen(values[row as usize])),
+            None => slots.for_each(|(out, &row)| {
+                let value = &column[row as usize];
+                prefetch_far(std::ptr::from_ref(value).wrapping_offset(32 * column.strides()[0]));
+                *out = widen(*value);
+            }),
         }
     }
 }

@@ -6,6 +6,7 @@
 pub(crate) mod convert;
 pub(crate) mod diffs;
 pub(crate) mod entropy;
+pub(crate) mod hypergeometric;
 pub(crate) mod logit;
 pub(crate) mod moments;
 pub(crate) mod nearest;

@@ -4,14 +4,12 @@
 //! mutual information in nats is the sum of the deviances.
 
 use std::ops::Add;
-use std::sync::LazyLock;
+
+use crate::kernels::hypergeometric::deviance_moments;
+use crate::kernels::{self, LANES};
 
 /// From this mean on, a series in the cumulants is within 1e-4 of the expected deviance.
 const LARGE_MEAN: f64 = 16.0;
-
-/// k ln k, as far as a count with a smaller mean can plausibly reach.
-static K_LN_K: LazyLock<[f64; 96]> =
-    LazyLock::new(|| std::array::from_fn(|k| k as f64 * (k.max(1) as f64).ln()));
 
 /// The mean of some cells' summed deviance, and their share of the whole table's variance.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,59 +56,75 @@ impl Margin {
     /// The deviance of the cells of one level of the other variable, which has this weight.
     /// Between whole numbers of rows it is interpolated.
     pub fn deviance(&self, weight: f64) -> Deviance {
-        let whole = |size: f64| {
-            let cells =
-                self.sizes.iter().map(|&(other, count)| cell(self.total, size, other).times(count));
-            cells.fold(Deviance::default(), Add::add)
-        };
         let below = weight as i64 as f64;
         match weight - below {
-            0.0 => whole(below),
-            part => whole(below).times(1.0 - part) + whole(below + 1.0).times(part),
+            0.0 => self.of_rows(below),
+            part => self.of_rows(below).times(1.0 - part) + self.of_rows(below + 1.0).times(part),
         }
+    }
+
+    fn of_rows(&self, a: f64) -> Deviance {
+        let (n, mut total) = (self.total, Deviance::default());
+        if a == 0.0 || a >= n || self.sizes[0].0 >= n {
+            return total;
+        }
+        let cell = |b: f64| Hypergeometric::new(n, a, b);
+        let small = self.sizes.partition_point(|&(b, _)| cell(b).mean < LARGE_MEAN);
+        for sizes in self.sizes[..small].chunks(LANES) {
+            let (mut b, mut ln_mean) = ([0.0; LANES], [0.0; LANES]);
+            for (lane, &(size, _)) in sizes.iter().enumerate() {
+                (b[lane], ln_mean[lane]) = (size, cell(size).mean.ln());
+            }
+            let moments = deviance_moments(kernels::level(), (n, a, b), ln_mean);
+            for (lane, &(size, count)) in sizes.iter().enumerate() {
+                total = total + cell(size).by_moments(moments.map(|all| all[lane])).times(count);
+            }
+        }
+        let large = self.sizes[small..].iter().map(|&(b, count)| cell(b).by_series().times(count));
+        large.fold(total, Add::add)
     }
 }
 
-/// One cell with margins `a` and `b`, among `n` rows.
-fn cell(n: f64, a: f64, b: f64) -> Deviance {
-    if a == 0.0 || a >= n || b >= n {
-        return Deviance::default();
+/// The count of one cell, whose margins are the shares `p` and `q` of `n` rows.
+struct Hypergeometric {
+    n: f64,
+    p: f64,
+    q: f64,
+    mean: f64,
+}
+
+impl Hypergeometric {
+    fn new(n: f64, a: f64, b: f64) -> Self {
+        Self { n, p: a / n, q: b / n, mean: a * (b / n) }
     }
-    let (p, q) = (a / n, b / n);
-    let (mean, free) = (a * q, (1.0 - p) * (1.0 - q));
-    let variance = mean * free * n / (n - 1.0);
-    if mean >= LARGE_MEAN {
-        // Taylor's series of the deviance about the mean, with central moments from cumulants.
-        let (v, r) = (variance / mean, 1.0 / mean);
+
+    fn free(&self) -> f64 {
+        (1.0 - self.p) * (1.0 - self.q)
+    }
+
+    /// The variance over the mean.
+    fn dispersion(&self) -> f64 {
+        self.free() * self.n / (self.n - 1.0)
+    }
+
+    /// Taylor's series of the deviance about the mean, with central moments from cumulants.
+    fn by_series(&self) -> Deviance {
+        let Self { n, p, q, mean } = *self;
+        let (v, r) = (self.dispersion(), 1.0 / mean);
         let skew = (1.0 - 2.0 * p) * (1.0 - 2.0 * q) * n / (n - 2.0);
         let excess = (1.0 - 6.0 * p * (1.0 - p)) * (1.0 - 6.0 * q * (1.0 - q));
         let second = v / 4.0 - skew / 6.0;
         let third = excess / 12.0 - skew * v / 2.0 + v * v / 2.0;
-        return Deviance { mean: v * (0.5 + r * (second + r * third)), variance: free / 2.0 };
+        Deviance { mean: v * (0.5 + r * (second + r * third)), variance: self.free() / 2.0 }
     }
-    let k_ln_k = &*K_LN_K;
-    let ln_mean = mean.ln();
-    let lowest = (a + b - n).max(0.0) as usize;
-    let highest = (a.min(b) as usize).min(k_ln_k.len() - 1);
-    // The probabilities are relative to that of the lowest count, and normalized at the end.
-    let (mut probability, mut sums) = (1.0, [0.0; 4]);
-    for (k, k_ln_k) in k_ln_k.iter().enumerate().take(highest + 1).skip(lowest) {
-        let k = k as f64;
-        let deviance = k_ln_k - k * ln_mean - (k - mean);
-        sums[0] += probability;
-        sums[1] += probability * deviance;
-        sums[2] += probability * deviance * deviance;
-        sums[3] += probability * deviance * (k - mean);
-        probability *= (a - k) * (b - k) / ((k + 1.0) * (n - a - b + k + 1.0));
-        if probability < 1e-14 * sums[0] {
-            break;
-        }
+
+    /// The part that is linear in the count cancels over a table with fixed margins. Dividing the
+    /// rest by `free` allows for the cells' dependence, and is exact in the limit of large counts.
+    fn by_moments(&self, [expected, square, covariance]: [f64; 3]) -> Deviance {
+        let linear = covariance * covariance / (self.mean * self.dispersion());
+        let residual = square - expected * expected - linear;
+        Deviance { mean: expected, variance: residual.max(0.0) / self.free() }
     }
-    let [_, expected, square, covariance] = sums.map(|sum| sum / sums[0]);
-    // The part that is linear in the count cancels over a table with fixed margins. Dividing the
-    // rest by `free` allows for the cells' dependence, and is exact in the limit of large counts.
-    let residual = square - expected * expected - covariance * covariance / variance;
-    Deviance { mean: expected, variance: residual.max(0.0) / free }
 }
 
 #[cfg(test)]
@@ -136,10 +150,8 @@ mod tests {
             let exact: f64 =
                 (1..=a.min(b)).map(|k| probability(k) * k as f64 * (k as f64 / mean).ln()).sum();
             let tolerance = if mean < LARGE_MEAN { 1e-10 } else { 1e-4 };
-            assert!(
-                (cell(n as f64, a as f64, b as f64).mean - exact).abs() < tolerance,
-                "{n} {a} {b}"
-            );
+            let margin = Margin { total: n as f64, sizes: vec![(b as f64, 1.0)] };
+            assert!((margin.deviance(a as f64).mean - exact).abs() < tolerance, "{n} {a} {b}");
         }
     }
 }

@@ -70,9 +70,9 @@ impl Dataset<'_> {
             let mut results = Vec::with_capacity(columns.len());
             for group in columns.chunks(together) {
                 let values = buffer.scratch(group.len() * n)?;
-                for (piece, rows) in rows.chunks(256).enumerate() {
+                for (piece, rows) in rows.chunks(128).enumerate() {
                     for (values, &column) in values.chunks_mut(n).zip(group) {
-                        table.read(&[column], rows, &mut values[piece * 256..], 1);
+                        table.read(&[column], rows, &mut values[piece * 128..], 1);
                     }
                 }
                 for (values, &column) in values.chunks(n).zip(group) {

@@ -86,9 +86,9 @@ impl Survey {
         let sample = source.sample(context)?;
         let Target::Numbers(numbers) = sample.target() else { unreachable!("the outline says so") };
         let column = sample.with_table(Table::new(&numbers[..])?);
-        let unseen = |_| (sample.rows().len() < self.outline.n_rows).then(|| unseen(profile));
+        let whole = (self.outline.n_rows, &[*profile][..]);
         let n_bins = bin_count(n_bins, self.outline.weight)?;
-        let bins = Bins::new(concat(sample_cuts(&column, &[0], n_bins, unseen, context)?), false);
+        let bins = Bins::new(concat(sample_cuts(&column, &[0], n_bins, whole, context)?), false);
         Ok(Labels { count: bins.n_levels(), bins })
     }
 
@@ -104,9 +104,8 @@ impl Survey {
         let sorted: Vec<usize> =
             columns.iter().copied().filter(|&column| span(column).is_none()).collect();
         let sample = source.sample(context)?;
-        let is_sample = sample.rows().len() < self.outline.n_rows;
-        let unseen = |column: usize| is_sample.then(|| unseen(&self.profiles[column]));
-        let mut found = sample_cuts(&sample, &sorted, n_bins, unseen, context)?.into_iter();
+        let whole = (self.outline.n_rows, &self.profiles[..]);
+        let mut found = sample_cuts(&sample, &sorted, n_bins, whole, context)?.into_iter();
         let cuts = |&column: &usize| match span(column) {
             Some(span) => (1..span).map(|k| self.profiles[column].min + k as f64 - 0.5).collect(),
             None => found.next().unwrap_or_default(),
@@ -131,7 +130,9 @@ impl Survey {
         let by_every_cut = |data: &Dataset| {
             let totals = labels.totals(data);
             data.map_columns(columns, 20, context, Vec::new, |entries, _, stored| {
-                list_entries(data, (&labels, &totals), stored, entries)?;
+                let class = |row| labels.of(data, row);
+                entries_of(data, (class, &totals), stored, entries)?
+                    .for_each(|one| entries.push(one));
                 sort(entries);
                 Ok(mdl::cuts(entries, labels.count, &nlogn))
             })
@@ -173,10 +174,6 @@ impl Survey {
     }
 }
 
-fn unseen(profile: &Profile) -> Unseen {
-    Unseen { min: profile.min, max: profile.max, whole: profile.whole }
-}
-
 /// Equal widths, less the bins that no whole number falls in, which would only slow counting.
 fn uniform_cuts(profile: &Profile, n_bins: usize) -> Vec<f64> {
     let mut cuts = uniform(profile.min, profile.max, n_bins);
@@ -186,18 +183,21 @@ fn uniform_cuts(profile: &Profile, n_bins: usize) -> Vec<f64> {
     cuts
 }
 
-/// Quantile cuts of the rows of `sample`.
+/// Quantile cuts of the rows of `sample`, from a table of `n_rows` with these profiles.
 fn sample_cuts(
     sample: &Dataset,
     columns: &[usize],
     n_bins: usize,
-    unseen: impl Fn(usize) -> Option<Unseen> + Sync,
+    (n_rows, profiles): (usize, &[Profile]),
     context: &Context,
 ) -> Result<Vec<Vec<f64>>> {
     let (table, rows) = (sample.table(), sample.rows());
+    let unseen = |column: usize| {
+        let Profile { min, max, whole, .. } = profiles[column];
+        (rows.len() < n_rows).then_some(Unseen { min, max, whole })
+    };
     if table.as_sparse().is_some() || sample.weights().is_some() {
-        let labels = Labels::none();
-        let totals = labels.totals(sample);
+        let totals = Labels::none().totals(sample);
         let scratch = <(Cutter, Vec<Entry>, Vec<f64>, Vec<f64>)>::default;
         return sample.map_columns(
             columns,
@@ -205,8 +205,13 @@ fn sample_cuts(
             context,
             scratch,
             |(cutter, entries, values, cumulative), column, stored| {
-                list_entries(sample, (&labels, &totals), stored, entries)?;
-                quantile::condense(entries, n_bins);
+                let all = entries_of(sample, (|_| 0, &totals), stored, entries)?;
+                quantile::condense(
+                    all,
+                    (profiles[column].min, profiles[column].max),
+                    n_bins,
+                    entries,
+                );
                 sort(entries);
                 values.clear();
                 values.extend(entries.iter().map(|entry| entry.value));
@@ -242,33 +247,34 @@ fn sample_cuts(
     Ok(concat(cuts))
 }
 
-/// Fills `entries` with a column's values, less the gaps. The zeros that a sparse column does
-/// not store are what its entries leave of the classes' `totals`.
-fn list_entries(
-    data: &Dataset,
-    (labels, totals): (&Labels, &[f64]),
-    stored: Stored,
+/// A column's values, less the gaps, and room for them in `entries`. The zeros that a sparse column
+/// does not store are what its entries leave of the classes' `totals`.
+fn entries_of<'a>(
+    data: &'a Dataset,
+    (class, totals): (impl Fn(u32) -> u32 + Copy + 'a, &[f64]),
+    stored: Stored<'a>,
     entries: &mut Vec<Entry>,
-) -> Result<()> {
+) -> Result<impl Iterator<Item = Entry> + Clone + 'a> {
     entries.clear();
     let len = stored.rows.len() + totals.len();
     entries.try_reserve(len).map_err(|_| Error::Memory { bytes: len * size_of::<Entry>() })?;
-    entries.extend(stored.entries().map(|(row, value)| Entry {
+    let weights = data.weights().unwrap_or_default();
+    let listed = stored.rows.iter().zip(stored.values).map(move |(&row, &value)| Entry {
         value,
-        class: labels.of(data, row),
-        weight: data.weight(row),
-    }));
+        class: class(row),
+        weight: *weights.get(row as usize).unwrap_or(&1.0),
+    });
+    let mut zeros = Vec::new();
     if stored.zeros > 0 {
-        entries.extend(totals.iter().zip(0..).map(|(&weight, class)| Entry {
+        zeros.extend(totals.iter().zip(0..).map(|(&weight, class)| Entry {
             value: 0.0,
             class,
             weight,
         }));
-        let (stored, zeros) = entries.split_at_mut(stored.rows.len());
-        stored.iter().for_each(|entry| zeros[entry.class as usize].weight -= entry.weight);
+        listed.clone().for_each(|entry| zeros[entry.class as usize].weight -= entry.weight);
+        zeros.retain(|entry| entry.weight > 0.0);
     }
-    entries.retain(|entry| !entry.value.is_nan() && entry.weight > 0.0);
-    Ok(())
+    Ok(listed.filter(|entry| !entry.value.is_nan()).chain(zeros))
 }
 
 fn sort(entries: &mut [Entry]) {

@@ -65,7 +65,7 @@ impl Labels {
         Self { count: 1, bins: Bins::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(&self, data: &Dataset, row: u32) -> u32 {
         match data.target() {
             crate::Target::Classes { codes, .. } if self.count > 1 => codes[row as usize],
@@ -76,11 +76,12 @@ impl Labels {
 
     /// The weight of each class.
     pub(crate) fn totals(&self, data: &Dataset) -> Vec<f64> {
-        let mut totals = vec![0.0; self.count];
+        // Four sums for each class do not wait for each other, and sums of weights are exact.
+        let mut totals = vec![[0.0; 4]; self.count];
         for &row in data.rows() {
-            totals[self.of(data, row) as usize] += data.weight(row);
+            totals[self.of(data, row) as usize][row as usize % 4] += data.weight(row);
         }
-        totals
+        totals.iter().map(|sums| sums.iter().sum()).collect()
     }
 }
 
