@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import header, make_data, row, run
+from harness import header, make_data, row, run, seconds
 
 FILES, ROWS, COLUMNS, PICKS = int(os.environ.get("FILES", 40)), 500_000, 100, 30
 FOLDER = Path(tempfile.gettempdir()) / "fewer-bench"
@@ -50,6 +50,11 @@ def open_stream(library):
         duckdb.execute("SET enable_progress_bar = false")
         table = duckdb.read_parquet(files())
         return table, lambda: table.to_arrow_reader(125_000)
+    if library == "dask":
+        import dask.dataframe as dd
+
+        table = dd.read_parquet(files())
+        return table, lambda: table.map_partitions(lambda part: part[:1]).compute().values
     from pyarrow import dataset
 
     table = dataset.dataset(files())
@@ -57,11 +62,10 @@ def open_stream(library):
 
 
 def timed(work):
-    """Seconds, and this process's peak memory in GB."""
-    start = time.perf_counter()
+    """The median seconds of three runs after a first, and that one's peak memory in GB."""
     work()
     peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
-    return time.perf_counter() - start, int(peak) * 1024 / 1e9
+    return seconds(work, 3, 60), int(peak) * 1024 / 1e9
 
 
 def stream_fit(library):
@@ -94,7 +98,7 @@ def cluster_fit(count):
     with local, Client(local):
         table = dd.read_parquet(files(count))
         fit = timed(lambda: fewer.MRMR(PICKS).fit(table, "y"))
-    return *fit, len(trips) / PICKS, *map(float, np.median(trips, axis=0))
+    return *fit, len(trips) / 4 / PICKS, *map(float, np.median(trips, axis=0))
 
 
 def apart(call):
@@ -106,7 +110,7 @@ def apart(call):
 def streams():
     files()
     header("Stream", "fit (s)", "one read (s)", "reads", "peak memory (GB)", "of the raw values")
-    for library in ("polars", "pyarrow", "duckdb"):
+    for library in ("polars", "pyarrow", "duckdb", "dask"):
         fit, peak, read = apart(f"stream_fit({library!r})")
         row(
             library, fit, read, fit / read, peak, f"{peak * 1e9 / (FILES * ROWS * COLUMNS * 4):.0%}"

@@ -267,6 +267,11 @@ def test_uneven_classes_are_balanced_in_the_fit_and_in_the_score(engine):
     np.testing.assert_allclose(scores, expected, atol=0.003)
 
 
+def test_an_svm_that_ignores_every_column_still_ranks_them():
+    selector = fewer.RFE(SVC(kernel="linear"), n_features_to_select=2).fit(*rare_positives())
+    assert sorted(selector.selected_) == [3, 7]
+
+
 @pytest.mark.parametrize("uneven", [False, True])
 def test_classes_of_a_few_rows_do_not_drown_the_others(uneven):
     for seed in range(5):

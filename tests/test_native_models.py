@@ -195,6 +195,15 @@ def test_neighbours_of_many_rows_and_candidates():
     assert_path_is_scikit_learns(estimator, X, y, Backward(), n_features_to_select=138)
 
 
+@pytest.mark.parametrize(
+    "estimator", [KNeighborsRegressor(), KNeighborsClassifier(9, weights="distance", p=1)], ids=str
+)
+@pytest.mark.parametrize(("search", "size"), [(Forward(), 4), (Backward(), 2)], ids=str)
+def test_neighbours_among_thousands_of_rows(estimator, search, size):
+    X, y = table(estimator, 7000, 5)
+    assert_path_is_scikit_learns(estimator, X, y, search, n_features_to_select=size)
+
+
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 @pytest.mark.parametrize(
     "estimator",

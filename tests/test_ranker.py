@@ -167,3 +167,17 @@ def test_a_criterion_says_what_it_cannot_take():
         Ranker("fisher").fit(X, [0, 0, 1, 1])
     with pytest.raises(ValueError, match="t_test compares classes"):
         Ranker("t_test").fit(X[["size"]], [0.1, 0.2, 0.3, 0.4])
+
+
+@pytest.mark.parametrize("criterion", ["f_test", "t_test"])
+def test_heavy_tailed_noise_beside_a_rare_class_is_not_kept(criterion):
+    extra = {True: 0, False: 0}
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X, y = rng.lognormal(size=(500, 200)), rng.random(500) < 0.05
+        X[:, 0] += 8 * y
+        for textbook in extra:
+            kept = set(Ranker(criterion, textbook=textbook).fit(X, y).selected_)
+            assert 0 in kept
+            extra[textbook] += len(kept - {0})
+    assert extra[False] <= 1 < extra[True]

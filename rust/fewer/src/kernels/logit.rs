@@ -3,7 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
-use super::vector::{exp, ln, load, store};
+use super::elementary::{exp, ln};
+use super::vector::{load, store};
 use super::{LANES, Level};
 
 const VECTORS: usize = 4;

@@ -5,6 +5,7 @@
 
 pub(crate) mod convert;
 pub(crate) mod diffs;
+mod elementary;
 pub(crate) mod entropy;
 pub(crate) mod hypergeometric;
 pub(crate) mod logit;

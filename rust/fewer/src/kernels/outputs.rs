@@ -5,7 +5,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
-use super::vector::{exp, ln, load, store, sum_pairs};
+use super::elementary::{exp, ln};
+use super::vector::{load, store, sum_pairs};
 use super::{LANES, Level};
 
 /// Row `c` of `out` becomes `base[c] + slope * (direction + weight * column) + shift`, with the

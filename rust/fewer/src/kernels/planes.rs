@@ -73,12 +73,16 @@ pub(crate) fn encode(level: Level, rows: Rows, first: usize, groups: &[Cuts], ou
 
 /// Raises rows from level `start` by each cut that they are `above`.
 #[inline(always)]
-fn count_up<S: Simd, const N: usize>(words: &mut [u64x8<S>], start: usize, above: [u64x8<S>; N]) {
-    for k in 0..N {
+fn count_up<S: Simd, const N: usize>(
+    words: &mut [u64x8<S>; DIGITS],
+    start: usize,
+    above: [u64x8<S>; N],
+) {
+    for (k, &above) in above.iter().enumerate() {
         // Counting up to a level flips digit d whenever 2^d divides it.
-        for digit in 0..DIGITS {
+        for (digit, word) in words.iter_mut().enumerate() {
             if (start + k + 1).is_multiple_of(1 << digit) {
-                words[digit] ^= above[k];
+                *word ^= above;
             }
         }
     }

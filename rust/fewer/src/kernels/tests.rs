@@ -85,6 +85,23 @@ proptest! {
     }
 
     #[test]
+    fn products_with_pivots_equal_the_plain_sums(tile in tile(1..40), bundles in 1..7usize) {
+        let width = bundles * products::BUNDLE;
+        let pivots: Vec<f64> = (0..tile.len() * width).map(|i| (i as f64).sin()).collect();
+        let columns: Lanes<Vec<f32>> = std::array::from_fn(|lane| tile.iter().map(|row| row[lane] as f32).collect());
+        let starts: Vec<usize> = (0..tile.len()).collect();
+        let rows = Rows { values: Values::ColumnsF32(columns.each_ref().map(Vec::as_slice)), starts: &starts, ahead: &starts };
+        for level in each_level() {
+            let mut sums = vec![[1.0; LANES]; width];
+            products::accumulate(level, rows, &pivots, &[[[2.0; LANES], [3.0; LANES], [0.5; LANES]]], &mut sums);
+            for (k, lane) in (0..width * LANES).map(|at| (at / LANES, at % LANES)) {
+                let terms = columns[lane].iter().zip(pivots.chunks(width)).map(|(&x, row)| (2.0 * f64::from(x) - 3.5) * row[k]);
+                prop_assert!((sums[k][lane] - 1.0 - terms.filter(|term| !term.is_nan()).sum::<f64>()).abs() < 1e-9);
+            }
+        }
+    }
+
+    #[test]
     fn encoding_gives_the_digits_of_each_rows_level(tile in tile(1..65), n_cuts in 0..31usize) {
         let cut = |k: usize| std::array::from_fn(|lane| (k * lane) as f64 - 20.0 + k as f64 / 2.0);
         let cuts: Vec<Lanes<f64>> = (0..n_cuts).map(cut).collect();

@@ -1,19 +1,13 @@
-//! Sums, products and elementary functions over columns of `f64`.
+//! Sums and products over columns of `f64`.
 //!
 //! Sums run in eight lanes on every CPU, so their order does not depend on the instruction set.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
 use super::{LANES, Level};
-
-/// ln 2 in two parts, the first of which has an exact product with any exponent.
-const LN_2: (f64, f64) = (0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10);
-/// 2^52, whose lowest bit is worth 1.
-const WHOLE: f64 = 4_503_599_627_370_496.0;
 
 #[inline(always)]
 pub(super) fn load<S: Simd>(simd: S, values: &[f64], at: usize) -> f64x8<S> {
@@ -184,37 +178,6 @@ pub(crate) fn combine(level: Level, columns: &[&[f64]], weights: &[[f64; LANES]]
     dispatch!(level, simd => run(simd, columns, weights, out));
 }
 
-/// e^x for x up to 0, to an ulp or two; 0 where that is not a normal number.
-#[inline(always)]
-pub(super) fn exp<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
-    let shifted = x.mul_add(LOG2_E, WHOLE + 1023.0);
-    let power = shifted - (WHOLE + 1023.0);
-    let rest = power.mul_add(-LN_2.1, power.mul_add(-LN_2.0, x));
-    let mut factorial = 479_001_600.0;
-    let mut series = f64x8::splat(simd, 1.0 / factorial);
-    for order in (1..=12).rev() {
-        factorial /= f64::from(order);
-        series = series.mul_add(rest, 1.0 / factorial);
-    }
-    let scaled = series * f64x8::from_bits(shifted.to_bits() << 52);
-    x.simd_gt(-708.0).select(scaled, f64x8::splat(simd, 0.0))
-}
-
-/// ln x for positive normal numbers, to an ulp or two.
-#[inline(always)]
-pub(super) fn ln<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
-    // x is 2^power times a number between the square roots of a half and of two.
-    let bits = x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
-    let power = f64x8::from_bits((bits >> 52) | WHOLE.to_bits()) - (WHOLE + 1023.0);
-    let rest: f64x8<S> = f64x8::from_bits((bits & ((1u64 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
-    let ratio = (rest - 1.0) / (rest + 1.0);
-    let mut series = f64x8::splat(simd, 2.0 / 19.0);
-    for order in (0..9).rev() {
-        series = series.mul_add(ratio * ratio, 2.0 / f64::from(2 * order + 1));
-    }
-    power.mul_add(LN_2.0, power.mul_add(LN_2.1, ratio * series))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -245,19 +208,6 @@ mod tests {
             for (i, found) in out.iter().enumerate() {
                 let naive = (i / 16) as f64 * (0.5 * a[i % 16] + 2.0 * b[i % 16]);
                 assert!((found - naive).abs() < 1e-13);
-            }
-        }
-    }
-
-    #[test]
-    fn exp_and_ln_equal_the_standard_ones_at_every_level() {
-        for (_, level) in levels() {
-            for x in (0..7000).map(|i| f64::from(i) * -0.1).chain([f64::NEG_INFINITY]) {
-                let power = dispatch!(level, simd => exp(simd, f64x8::splat(simd, x))[0]);
-                assert!((power - x.exp()).abs() <= 1e-15 * x.exp(), "{x}");
-                let y = 3.0 * x.max(-700.0).exp();
-                let log = dispatch!(level, simd => ln(simd, f64x8::splat(simd, y))[0]);
-                assert!((log - y.ln()).abs() <= 1e-15 * y.ln().abs(), "{y}");
             }
         }
     }

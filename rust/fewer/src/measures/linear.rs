@@ -9,6 +9,7 @@ use std::f64::consts::LOG2_E;
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
+use super::class_pairs;
 use super::information::ratio;
 use super::numeric::Summary;
 use super::significance::f_tail;
@@ -128,7 +129,7 @@ impl LinearModel {
             rows,
             columns: effects.into_iter().enumerate().map(column).collect(),
             factors: Vec::new(),
-            distances: vec![0.0; pairs(priors.len()).count()],
+            distances: vec![0.0; class_pairs(priors.len()).count()],
             priors,
             explained: 0.0,
         })
@@ -152,7 +153,7 @@ impl LinearModel {
         let effects: Vec<f64> =
             self.columns[k].effects.iter().map(|effect| effect / spread).collect();
         self.explained += self.between(&effects);
-        for (distance, (a, b)) in self.distances.iter_mut().zip(pairs(self.priors.len())) {
+        for (distance, (a, b)) in self.distances.iter_mut().zip(class_pairs(self.priors.len())) {
             *distance += (effects[a] - effects[b]).powi(2);
         }
         for (column, part) in self.columns.iter_mut().zip(&mut factor) {
@@ -215,7 +216,7 @@ impl LinearModel {
         overlap: impl Fn(usize, usize, usize) -> f64,
     ) -> f64 {
         confusion.fill(0.0);
-        for (pair, (a, b)) in pairs(self.priors.len()).enumerate() {
+        for (pair, (a, b)) in class_pairs(self.priors.len()).enumerate() {
             let overlap = overlap(pair, a, b);
             confusion[a] += self.priors[b] * overlap;
             confusion[b] += self.priors[a] * overlap;
@@ -245,8 +246,4 @@ impl LinearModel {
         self.columns[k].is_light_tailed
             && self.priors.iter().all(|prior| *prior == 0.0 || prior * self.weight >= 10.0)
     }
-}
-
-fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..classes).flat_map(|a| (0..a).map(move |b| (a, b)))
 }

@@ -11,3 +11,8 @@ pub(crate) mod numeric;
 pub(crate) mod scores;
 pub(crate) mod shuffles;
 pub(crate) mod significance;
+
+/// Each pair of classes once, the higher first.
+pub(crate) fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+    (0..classes).flat_map(|a| (0..a).map(move |b| (a, b)))
+}

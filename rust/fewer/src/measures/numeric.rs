@@ -4,7 +4,7 @@ use super::information::ratio;
 use super::significance::f_tail;
 use crate::tally::moments::unit_scale;
 use crate::tally::survey::Survey;
-use crate::tally::{Centre, Moments, Source};
+use crate::tally::{Centre, Moments, Profile, Source};
 use crate::{Context, Result};
 
 /// The moments of one column: for each class, or one in all for a numeric target.
@@ -51,6 +51,13 @@ impl Summary {
 
     pub fn centre(&self) -> Centre {
         Centre { scale: self.scale, origin: self.pooled.origin, mean: self.pooled.mean }
+    }
+
+    /// Whether the column's range reaches a standard deviation beyond what a normal one's would.
+    pub fn has_outliers(&self, range: &Profile) -> bool {
+        let (centre, Moments { weight, squares, .. }) = (self.centre(), self.pooled);
+        let farthest = centre.of(range.max).max(-centre.of(range.min));
+        farthest > (1.0 + (2.0 * weight.ln()).sqrt()) * (squares / weight).sqrt()
     }
 
     /// The analysis of variance over classes, or the regression on a numeric target.

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::{Batch, Kind, Objective};
 use crate::error::ensure;
 use crate::kernels::{level, vector};
+use crate::measures::class_pairs;
 use crate::memory::{room, zeros};
 use crate::table::ColumnMajor;
 use crate::{Context, Dataset, Error, Result, Target};
@@ -141,7 +142,7 @@ impl Gaussians {
 }
 
 fn terms(distance: Distance, priors: &[f64]) -> Vec<Term> {
-    let pairs = (0..priors.len()).flat_map(|a| (0..a).map(move |b| (a, b, priors[a] * priors[b])));
+    let pairs = class_pairs(priors.len()).map(|(a, b)| (a, b, priors[a] * priors[b]));
     let total: f64 = pairs.clone().map(|pair| pair.2).sum();
     let pairs = pairs.map(|(a, b, weight)| (a, b, weight / total));
     if distance == Distance::Mahalanobis {

@@ -30,7 +30,7 @@ impl Fork {
         droppable.sort_unstable_by(|a, b| b.cmp(a));
         let drops = droppable.iter().copied().map(Change::Drop).collect();
         let mut scored = driver.evaluate(&units, drops, usize::MAX)?.into_iter().peekable();
-        driver.ledger.forget();
+        driver.scorebook.forget();
         // A subset above the budget has no score, and inherits the bound.
         let bounded = |unit| {
             let own = scored.next_if(|one| one.change == Change::Drop(unit));

@@ -3,8 +3,8 @@
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use super::ledger::{Candidate, Halt, Ledger};
 use super::records::{Node, Records};
+use super::scorebook::{Candidate, Halt, Scorebook};
 use super::space::Space;
 use crate::objectives::{Move, mean};
 use crate::{Step, Stop};
@@ -60,12 +60,14 @@ pub(super) struct Scored {
 /// Runs a search within its constraints, and remembers what it found.
 pub struct Driver<'a> {
     pub(super) space: Space,
-    pub(super) ledger: Ledger<'a>,
+    pub(super) scorebook: Scorebook<'a>,
     pub(super) records: Records,
     pub(super) rng: Xoshiro256PlusPlus,
     pub(super) path: Vec<Step>,
-    /// The columns of each subset on the path, as keys, and those of the last one.
-    pub(super) visited: (Vec<u128>, Vec<usize>),
+    /// The columns of each subset on the path, as keys.
+    pub(super) visited: Vec<u128>,
+    /// The columns of the last one.
+    pub(super) current: Vec<usize>,
     /// The answer, where the search's own rule names it.
     pub(super) settled: Option<Node>,
     /// What the last subset scored that was one short of each unit.
@@ -92,26 +94,27 @@ impl Driver<'_> {
             _ => Vec::new(),
         };
         let expanded: Vec<Vec<usize>> = changes.iter().map(several).collect();
-        let parent_key = self.ledger.key(&columns);
+        let parent_key = self.scorebook.key(&columns);
         let has_answer = self.records.smallest().is_some_and(|node| node.size() <= space.ceiling);
         let mut candidates = Vec::with_capacity(changes.len());
         for (change, several) in changes.iter().zip(&expanded) {
             let add = if let [unit] = *change.added() { space.unit(unit) } else { several };
             let remove = change.dropped().map_or(&[][..], |unit| space.unit(unit));
-            let key = parent_key ^ self.ledger.key(add) ^ self.ledger.key(remove);
+            let key = parent_key ^ self.scorebook.key(add) ^ self.scorebook.key(remove);
             // A search that stops above the ceiling needs one more evaluation for its answer.
             let spare = usize::from(!has_answer && change.size(parent) > space.ceiling);
-            let Some(entry) = self.ledger.enter(key, spare)? else { break };
+            let Some(entry) = self.scorebook.enter(key, spare)? else { break };
             candidates.push(Candidate { change: Move { add, remove }, entry });
         }
         let entries: Vec<usize> = candidates.iter().map(|candidate| candidate.entry).collect();
         let cut_short = entries.len() < changes.len();
         // A race that the clock ends leaves no subset with all its folds.
-        let wanted = if has_answer || self.ledger.deadline.is_none() { wanted } else { usize::MAX };
-        let outcome = self.ledger.complete(&columns, candidates, wanted);
+        let wanted =
+            if has_answer || self.scorebook.deadline.is_none() { wanted } else { usize::MAX };
+        let outcome = self.scorebook.complete(&columns, candidates, wanted);
 
         let score =
-            |(change, entry)| Scored { change, score: mean(self.ledger.scores(entry)), entry };
+            |(change, entry)| Scored { change, score: mean(self.scorebook.scores(entry)), entry };
         let all = changes.into_iter().zip(entries).map(score);
         let scored: Vec<Scored> = all.filter(|scored| !scored.score.is_nan()).collect();
         let recorded = self.record(parent, &scored);
@@ -149,7 +152,7 @@ impl Driver<'_> {
     fn tie_rank(&mut self, units: &[usize], score: f64) -> Result<(f32, Vec<usize>), Halt> {
         let columns = self.space.columns(units);
         let matters = self.records.suffices(score);
-        let complexity = if matters { self.ledger.objective.complexity(&columns)? } else { 0.0 };
+        let complexity = if matters { self.scorebook.objective.complexity(&columns)? } else { 0.0 };
         // Single precision hides the rounding between equal complexities.
         Ok((complexity as f32, columns))
     }
@@ -169,7 +172,7 @@ impl Driver<'_> {
     }
 
     pub(super) fn node(&self, parent: &[usize], scored: &Scored) -> Node {
-        let fold_scores = self.ledger.scores(scored.entry).to_vec();
+        let fold_scores = self.scorebook.scores(scored.entry).to_vec();
         Node { units: scored.change.apply(parent), score: scored.score, fold_scores }
     }
 
@@ -262,28 +265,27 @@ impl Driver<'_> {
 
     /// Whether a limit will end the search if it does not end by itself.
     pub(super) fn is_limited(&self) -> bool {
-        self.ledger.max_evaluations.is_some() || self.ledger.deadline.is_some()
+        self.scorebook.max_evaluations.is_some() || self.scorebook.deadline.is_some()
     }
 
     /// Adds a step to the path, unless it would stay in place.
     pub(super) fn visit(&mut self, node: &Node) {
         let columns = self.space.columns(&node.units);
-        let (keys, last) = &mut self.visited;
-        if columns == *last {
+        if columns == self.current {
             return;
         }
         let only = |these: &[usize], others: &[usize]| {
             these.iter().filter(|column| others.binary_search(column).is_err()).copied().collect()
         };
         self.path.push(Step {
-            added: only(&columns, last),
-            removed: only(last, &columns),
+            added: only(&columns, &self.current),
+            removed: only(&self.current, &columns),
             score: node.score,
             fold_scores: if node.fold_scores.len() > 1 { node.fold_scores.clone() } else { vec![] },
             cost: self.space.total_cost(&node.units),
         });
-        keys.push(self.ledger.key(&columns));
-        *last = columns;
+        self.visited.push(self.scorebook.key(&columns));
+        self.current = columns;
     }
 
     /// Adds the answer so far to the path.

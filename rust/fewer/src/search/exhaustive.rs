@@ -43,7 +43,7 @@ impl Search for Exhaustive {
                     break;
                 }
                 driver.evaluate(&[], batch, 1)?;
-                driver.ledger.forget();
+                driver.scorebook.forget();
             }
             if let Some(best) = driver.records.at(size).cloned() {
                 driver.visit(&best);

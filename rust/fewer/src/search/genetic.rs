@@ -46,7 +46,7 @@ impl Search for Genetic {
         );
         // A generation is held as parents, as children, and as the children's columns.
         room::<usize>(&[3, count, driver.space.floor])?;
-        let founder = |_| driver.ledger.check().map(|()| driver.random_start());
+        let founder = |_| driver.scorebook.check().map(|()| driver.random_start());
         let founders = (0..count).map(founder).collect::<Result<_>>()?;
         let mut population = self.select(driver, Vec::new(), founders)?;
         let mut stale = 0;
@@ -54,7 +54,7 @@ impl Search for Genetic {
             let Some(best) = population.first().cloned() else { break };
             let restart = stale >= CONVERGED;
             let breed = |_| {
-                driver.ledger.check()?;
+                driver.scorebook.check()?;
                 if restart {
                     let stranger = driver.random_start();
                     return Ok(self.child(driver, &best.units, &stranger));

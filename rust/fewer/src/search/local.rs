@@ -98,7 +98,7 @@ impl Search for Annealing {
             self.temperature
         );
         // A run must have cooled by the time the evaluations are used up.
-        let steps = self.steps.min(driver.ledger.max_evaluations.unwrap_or(usize::MAX));
+        let steps = self.steps.min(driver.scorebook.max_evaluations.unwrap_or(usize::MAX));
         for _ in 0..=self.restarts {
             let start = driver.random_start();
             let Some(mut node) = driver.score(start)? else { continue };

@@ -7,14 +7,15 @@ mod beam;
 mod best_first;
 mod branch_and_bound;
 mod checkpoint;
+mod course;
 mod driver;
 mod exhaustive;
 mod genetic;
 mod las_vegas;
-mod ledger;
 mod local;
 mod race;
 mod records;
+mod scorebook;
 mod sequential;
 pub(crate) mod space;
 mod subset_search;
@@ -34,9 +35,9 @@ pub use sequential::{Backward, Bidirectional, Forward, PlusMinus};
 pub use subset_search::{Outcome, SubsetSearch};
 
 use driver::Driver;
-use ledger::Halt;
+use scorebook::Halt;
 
-/// A way of exploring subsets. The searches of this module implement it.
+/// A way of exploring subsets. Only the searches of this module can implement it.
 pub trait Search: std::fmt::Debug + Send + Sync {
     /// Proposes subsets to the driver until the search is over or the driver halts it.
     #[doc(hidden)]

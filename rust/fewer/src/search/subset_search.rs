@@ -9,9 +9,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use super::Search;
 use super::checkpoint::Checkpoint;
 use super::driver::Driver;
-use super::ledger::{Halt, Ledger};
 use super::race::Race;
 use super::records::Records;
+use super::scorebook::{Halt, Scorebook};
 use super::space::{Constraints, Space};
 use crate::error::ensure;
 use crate::objectives::{Batch, Kind, Objective};
@@ -163,8 +163,9 @@ impl<S: Search> SubsetSearch<S> {
     ) -> Result<Outcome, (O::Error, Option<Box<Outcome>>)> {
         let mut guarded = Guarded { objective, error: None };
         let mut driver = self.driver(&mut guarded, context).map_err(|e| (e.into(), None))?;
-        let stop = self.explore(&mut driver);
-        let outcome = self.conclude(driver, *stop.as_ref().unwrap_or(&Stop::Finished));
+        let stop = driver.run(&self.search);
+        let outcome =
+            driver.conclude(self.search.has_order(), *stop.as_ref().unwrap_or(&Stop::Finished));
         let error = match (stop, guarded.error) {
             (_, Some(error)) => error,
             (Err(Halt::Failed(error)), _) => error.into(),
@@ -190,69 +191,24 @@ impl<S: Search> SubsetSearch<S> {
         )?;
         let records =
             Records::new(objective.kind(), space.floor..=space.ceiling, space.auto, self.tol);
-        let mut ledger = Ledger::new(objective, context);
-        ledger.max_evaluations = self.max_evaluations;
-        ledger.deadline = self.max_time.and_then(|limit| Instant::now().checked_add(limit));
-        ledger.race = self.race.then(Race::default);
+        let mut scorebook = Scorebook::new(objective, context);
+        scorebook.max_evaluations = self.max_evaluations;
+        scorebook.deadline = self.max_time.and_then(|limit| Instant::now().checked_add(limit));
+        scorebook.race = self.race.then(Race::default);
         if let Some((path, fingerprint)) = &self.checkpoint {
-            ledger.checkpoint = Some(Checkpoint::open(path, fingerprint)?);
+            scorebook.checkpoint = Some(Checkpoint::open(path, fingerprint)?);
         }
         Ok(Driver {
             without: vec![f64::NEG_INFINITY; space.n_units()],
             rng: Xoshiro256PlusPlus::seed_from_u64(self.seed),
             space,
-            ledger,
+            scorebook,
             records,
             path: Vec::new(),
-            visited: Default::default(),
+            visited: Vec::new(),
+            current: Vec::new(),
             settled: None,
         })
-    }
-
-    fn explore(&self, driver: &mut Driver) -> Result<Stop, Halt> {
-        let mut search = || {
-            if driver.space.auto && driver.records.is_monotone() {
-                let full = driver.score(driver.space.outside(&[]))?;
-                driver.records.full_score = full.map(|full| full.score);
-            }
-            self.search.explore(driver)
-        };
-        let stop = match search() {
-            Ok(()) if driver.space.exact => Stop::Size,
-            Ok(()) => Stop::Finished,
-            Err(Halt::Limit(stop)) => stop,
-            Err(failure) => return Err(failure),
-        };
-        // A search that was stopped above the ceiling keeps the units that were missed most.
-        let smallest = driver.records.smallest().map(|node| node.units.clone());
-        if smallest.as_ref().is_none_or(|units| units.len() > driver.space.ceiling) {
-            let mut units = smallest.unwrap_or_else(|| driver.space.outside(&[]));
-            units.sort_by(|&a, &b| driver.without[a].total_cmp(&driver.without[b]));
-            let units = driver.space.draw(&units, driver.space.ceiling, &mut driver.rng);
-            (driver.ledger.deadline, driver.ledger.max_evaluations) = (None, None);
-            driver.score(units)?;
-        }
-        Ok(stop)
-    }
-
-    fn conclude(&self, mut driver: Driver, stop: Stop) -> Option<Outcome> {
-        let mut answer = driver.settled.take().or_else(|| driver.records.answer().cloned())?;
-        if !driver.visited.0.contains(&driver.ledger.key(&driver.space.columns(&answer.units))) {
-            driver.visit(&answer);
-        }
-        if !self.search.has_order() {
-            answer.units.sort_unstable();
-        }
-        let space = &driver.space;
-        let selection = Selection {
-            picks: space.included.iter().copied().chain(space.expand(&answer.units)).collect(),
-            path: driver.path,
-            scores: None,
-            pvalues: None,
-            reasons: space.reasons(&answer.units),
-            stop,
-        };
-        Some(Outcome { selection, score: answer.score, evaluations: driver.ledger.evaluated })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Correlation-based feature selection.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::Options;
 use super::evidence::{Evidence, Testing};
@@ -49,9 +49,8 @@ pub fn cfs(
     for column in ledger.contenders().into_iter().filter(|&column| relevance[column] <= 0.0) {
         ledger.set_aside(column, Reason::BelowChance);
     }
-    if !options.textbook {
-        set_copies_aside(&mut ledger, source, context)?;
-    }
+    // A copy of a strong member can raise the merit.
+    ledger.set_copies_aside()?;
     let mut waiting = ledger.contenders();
     let pool = [ledger.picks(), &waiting].concat();
     let inside: HashSet<usize> = pool.iter().copied().collect();
@@ -163,23 +162,4 @@ pub(super) fn correlations<'s: 'l, 'l>(
     let ledger = evidence.ledger(source, options, Association::symmetric_uncertainty, context);
     let pvalues = evidence.pvalues();
     Ok((Correlation::Bins(evidence.information), ledger, pvalues))
-}
-
-/// A copy of a strong member can raise the merit, so only the first of equal columns takes part.
-fn set_copies_aside(ledger: &mut Ledger, source: &dyn Source, context: &Context) -> Result<()> {
-    let mut columns = [ledger.picks(), &ledger.contenders()].concat();
-    let signature = |column: usize| (ledger.scores()[column] as f32).to_bits();
-    let mut alike: HashMap<u32, usize> = HashMap::new();
-    columns.iter().for_each(|&column| *alike.entry(signature(column)).or_default() += 1);
-    columns.retain(|&column| alike[&signature(column)] > 1);
-    if columns.is_empty() {
-        return Ok(());
-    }
-    let mut seen = HashSet::new();
-    for (&column, hash) in columns.iter().zip(source.fingerprints(&columns, context)?) {
-        if !seen.insert(hash.hash()) {
-            ledger.set_aside(column, Reason::Redundant(None));
-        }
-    }
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! The bookkeeping of a filter: who may be picked, who was, and why the others were not.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Options;
 use crate::measures::information::NO_BITS;
@@ -124,6 +124,21 @@ impl<'a> Ledger<'a> {
             .for_each(|column| self.set_aside(column, Reason::BelowChance));
     }
 
+    /// Of contenders that are exact copies of each other or of a pick, keeps only the first.
+    pub fn set_copies_aside(&mut self) -> Result<()> {
+        let mut columns = [self.picks(), &self.contenders()].concat();
+        let mut alike: HashMap<u32, usize> = HashMap::new();
+        columns.iter().for_each(|&column| *alike.entry(self.signature(column)).or_default() += 1);
+        columns.retain(|&column| alike[&self.signature(column)] > 1);
+        let mut seen = HashSet::new();
+        for (&column, hash) in columns.iter().zip(self.hashes(&columns)?) {
+            if !seen.insert(hash) {
+                self.set_aside(column, Reason::Redundant(None));
+            }
+        }
+        Ok(())
+    }
+
     /// Whether a fixed size has been reached.
     pub fn is_full(&self) -> bool {
         matches!(self.options.size, Size::Count(count) if self.picks.len() >= count)
@@ -179,26 +194,29 @@ impl<'a> Ledger<'a> {
         self.unhashed.entry(self.signature(column)).or_default().push(column);
     }
 
+    /// What tells exact copies. The textbook methods do not look for them, and get nothing.
+    fn hashes(&self, columns: &[usize]) -> Result<Vec<u64>> {
+        if columns.is_empty() || self.options.textbook {
+            return Ok(Vec::new());
+        }
+        Ok(self.source.fingerprints(columns, self.context)?.iter().map(Fingerprint::hash).collect())
+    }
+
     /// Marks those of `columns` that are exact copies of a pick.
     fn find_copies(&mut self, columns: &[usize]) -> Result<()> {
         let (mut picks, mut suspects) = (Vec::new(), Vec::new());
-        for &column in columns.iter().filter(|_| !self.options.textbook) {
+        for &column in columns {
             let signature = self.signature(column);
             if let Some(alike) = self.unhashed.get_mut(&signature) {
                 picks.append(alike);
                 suspects.push(column);
             }
         }
-        if suspects.is_empty() {
-            return Ok(());
-        }
-        let fingerprints =
-            self.source.fingerprints(&[&picks[..], &suspects].concat(), self.context)?;
-        let hashes: Vec<u64> = fingerprints.iter().map(Fingerprint::hash).collect();
+        let hashes = self.hashes(&[&picks[..], &suspects].concat())?;
         for (&hash, &pick) in hashes.iter().zip(&picks) {
             self.hashed.entry(hash).or_insert(pick);
         }
-        for (hash, column) in hashes[picks.len()..].iter().zip(suspects) {
+        for (hash, column) in hashes.iter().skip(picks.len()).zip(suspects) {
             self.reasons[column] = self.hashed.get(hash).map(|&pick| Reason::Duplicate(pick));
         }
         Ok(())

@@ -97,7 +97,8 @@ pub fn rank(
     context: &Context,
 ) -> Result<Selection> {
     ensure!(threshold.is_none_or(|threshold| !threshold.is_nan()), "the threshold is NaN");
-    let scorer = Scorer { source, score, options, context };
+    let tests_decide = threshold.is_none() && options.size == Size::Auto;
+    let scorer = Scorer { source, score, options, tests_decide, context };
     let of_pairs =
         |score| move |summary: &Summary| (over_pairs(summary, score), summary.f_test().pvalue());
     let with_f = |score: fn(&Summary) -> f64| {
@@ -117,9 +118,7 @@ pub fn rank(
         }),
         Score::Bhattacharyya => scorer.of_classes(of_pairs(Pair::bhattacharyya)),
         Score::KlDivergence => scorer.of_classes(of_pairs(Pair::divergence)),
-        Score::KnnMutualInfo => {
-            scorer.of_neighbours(threshold.is_none() && options.size == Size::Auto)
-        }
+        Score::KnnMutualInfo => scorer.of_neighbours(),
         Score::Euclidean => scorer.euclidean(),
     }?;
     ranking.cut(threshold, options)
@@ -155,6 +154,8 @@ struct Scorer<'a> {
     source: &'a dyn Source,
     score: Score,
     options: &'a Options,
+    /// Whether the tests against chance say which columns stay.
+    tests_decide: bool,
     context: &'a Context<'a>,
 }
 
@@ -202,8 +203,35 @@ impl<'a> Scorer<'a> {
         let Self { source, options, context, .. } = *self;
         let numbers =
             Numbers::gather(source, options, (self.score.name(), "information_gain"), context)?;
-        let (ledger, pvalues) = numbers.ledger(source, options, score, context)?;
+        let (mut ledger, pvalues) = numbers.ledger(source, options, score, context)?;
+        if self.tests_decide && !options.textbook {
+            self.doubt_outliers(&mut ledger, &numbers.summaries, pvalues.clone())?;
+        }
         Ok(Ranking { ledger, pvalues: Some(pvalues), order: None })
+    }
+
+    /// Tests on moments pass heavy-tailed noise far too often, so a column with outliers must pass
+    /// the test on bins as well.
+    fn doubt_outliers(
+        &self,
+        ledger: &mut Ledger,
+        summaries: &[Summary],
+        mut pvalues: Vec<f64>,
+    ) -> Result<()> {
+        let passed = ledger.contenders();
+        let profiles = self.source.profiles(&passed, self.context)?;
+        let doubted =
+            passed.iter().zip(&profiles).filter(|&(&j, range)| summaries[j].has_outliers(range));
+        let doubted: Vec<usize> = doubted.map(|(&column, _)| column).collect();
+        if !doubted.is_empty()
+            && let Some(on_bins) = self.evidence(Testing::Beside)?.pvalues()
+        {
+            doubted
+                .into_iter()
+                .for_each(|column| pvalues[column] = pvalues[column].max(on_bins[column]));
+            ledger.gate(&discoveries(&pvalues, &ledger.candidates(), self.options.alpha));
+        }
+        Ok(())
     }
 
     fn of_classes(&self, score: impl Fn(&Summary) -> (f64, f64) + Sync) -> Result<Ranking<'a>> {
@@ -216,17 +244,17 @@ impl<'a> Scorer<'a> {
     }
 
     /// The test costs a score for each shuffle, so it is made only where it decides.
-    fn of_neighbours(&self, is_tested: bool) -> Result<Ranking<'a>> {
-        let Self { source, options, context, .. } = *self;
+    fn of_neighbours(&self) -> Result<Ranking<'a>> {
+        let Self { source, options, tests_decide, context, .. } = *self;
         options.check_supervised(&source.outline())?;
         let data = in_memory(source, self.score.name())?;
         let (_, guards, columns) = varying(data, options, context)?;
         let cost = knn::cost(data.rows().len()) * columns.len();
-        let count = if is_tested { shuffles::count(cost) } else { 0 };
+        let count = if tests_decide { shuffles::count(cost) } else { 0 };
         let estimates = knn::estimates(data, &columns, count, !options.textbook, context)?;
         let scores = estimates[0].iter().map(|estimate| estimate.max(0.0)).collect();
         let mut ledger = Ledger::new(source, options, guards, scores, context);
-        let pvalues = is_tested.then(|| gate_by_shuffles(&mut ledger, &estimates, options));
+        let pvalues = tests_decide.then(|| gate_by_shuffles(&mut ledger, &estimates, options));
         Ok(Ranking { ledger, pvalues, order: None })
     }
 

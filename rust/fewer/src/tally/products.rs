@@ -90,12 +90,12 @@ fn of_panel(
     (rows, right): (&[u32], &[f64]),
 ) -> Result<Vec<Lanes<f64>>> {
     let (width, groups) = (right.len() / rows.len(), table.panel_width() / LANES);
+    let height = 2 * Tile::height(table.panel_width());
     let centres: Vec<_> = centres.chunks(LANES).map(Centre::lanes).collect();
     let mut sums = vec![[0.0; LANES]; centres.len() * width];
     for (rows, right) in rows.chunks(CACHED).zip(right.chunks(CACHED * width)) {
         let panels = columns.chunks(groups * LANES).zip(centres.chunks(groups));
         for ((panel, centres), sums) in panels.zip(sums.chunks_mut(groups * width)) {
-            let height = 2 * Tile::height(panel.len());
             let pieces = right.chunks(height * width).zip(rows.chunks(height));
             tile.each(table, panel, pieces, |right, rows| {
                 accumulate(kernels::level(), rows, right, centres, sums);

@@ -93,44 +93,56 @@ impl<'a> Merged<'a> {
         let (labels, grid) = (self.labels, Grid::<i32>::new(self.space, context)?);
         grid.check_cost(self.queries.len(), extra)?;
         let choose = |scratch: &mut (Nearest, Vec<i32>), lists: &mut [_], query, all: &mut [_]| {
-            let (nearest, dealt) = scratch;
             if labels.is_numeric() {
+                let nearest = &mut scratch.0;
                 nearest.rank(&grid, (query, k), all, |point| point)?;
                 for (point, share) in nearest.shares_of_rows(k, |point| self.others(query, point)) {
                     self.by_numbers([query, point], share, lists);
                 }
                 return Ok(());
             }
-            let n_rows = labels.deals[0].points.len();
             for (hand, pairs) in self.hands.iter().zip(lists) {
-                // A row weighs each other class by its size over that of all the other classes.
-                let odds = |class: usize| 1.0 / (n_rows - labels.classes[class].len()) as f64;
-                let asking = labels.runs(hand.asking.of(query));
-                let asking: Vec<_> = asking.map(|(own, rows)| (own, rows as f64)).collect();
-                for (index, (class, points)) in labels.classes.iter().zip(&hand.holders).enumerate()
-                {
-                    dealt.clear();
-                    dealt.extend(points.iter().map(|&point| all[point as usize]));
-                    nearest.rank(&grid, (query, k), dealt, |i| points[i as usize])?;
-                    let (mut as_hits, mut as_misses) = (0.0, 0.0);
-                    for &(own, rows) in &asking {
-                        if own == index { as_hits -= rows } else { as_misses += rows * odds(own) }
-                    }
-                    let roles = [(true, as_hits), (false, as_misses * class.len() as f64)];
-                    for (is_own, weight) in roles.into_iter().filter(|role| role.1 != 0.0) {
-                        let count = |point| {
-                            hand.all.count(point, class) - usize::from(is_own && point == query)
-                        };
-                        pairs.extend(nearest.shares_of_rows(k, count).map(|(point, share)| Pair {
-                            rows: [query, point],
-                            weight: weight * share * count(point) as f64,
-                        }));
-                    }
-                }
+                self.by_classes(hand, &grid, (query, k), all, scratch, pairs)?;
             }
             Ok(())
         };
         PairSums::gather(&grid, &self.queries, (labels.n_sums(), 1), context, choose)
+    }
+
+    /// Adds the pairs of `query` with its `k` nearest rows of each class, given its distances to `all`.
+    fn by_classes(
+        &self,
+        hand: &Hand,
+        grid: &Grid<i32>,
+        (query, k): (u32, usize),
+        all: &[i32],
+        (nearest, dealt): &mut (Nearest, Vec<i32>),
+        pairs: &mut Vec<Pair>,
+    ) -> Result<()> {
+        let (labels, n_rows) = (self.labels, self.labels.deals[0].points.len());
+        // A row weighs each other class by its size over that of all the other classes.
+        let odds = |class: usize| 1.0 / (n_rows - labels.classes[class].len()) as f64;
+        let asking = labels.runs(hand.asking.of(query));
+        let asking: Vec<_> = asking.map(|(own, rows)| (own, rows as f64)).collect();
+        for (index, (class, points)) in labels.classes.iter().zip(&hand.holders).enumerate() {
+            dealt.clear();
+            dealt.extend(points.iter().map(|&point| all[point as usize]));
+            nearest.rank(grid, (query, k), dealt, |i| points[i as usize])?;
+            let (mut as_hits, mut as_misses) = (0.0, 0.0);
+            for &(own, rows) in &asking {
+                if own == index { as_hits -= rows } else { as_misses += rows * odds(own) }
+            }
+            let roles = [(true, as_hits), (false, as_misses * class.len() as f64)];
+            for (is_own, weight) in roles.into_iter().filter(|role| role.1 != 0.0) {
+                let count =
+                    |point| hand.all.count(point, class) - usize::from(is_own && point == query);
+                pairs.extend(nearest.shares_of_rows(k, count).map(|(point, share)| Pair {
+                    rows: [query, point],
+                    weight: weight * share * count(point) as f64,
+                }));
+            }
+        }
+        Ok(())
     }
 
     /// As [`super::weights::near`].

@@ -95,18 +95,18 @@ impl Machine {
             });
         }
         // The optimum is to ignore all columns, and the weights are only rounding.
-        if self.verdict.is_none() && self.balance() {
-            self.verdict = Some(point.b);
-            return self.fit(matrix, columns, &[], context);
-        }
         Ok(vec![0.0; columns.len()])
     }
 
-    /// Gives two classes the same weight in all. Says whether they are classes.
-    fn balance(&mut self) -> bool {
-        if self.bounds.iter().any(|&(low, high)| low != 0.0 && high != 0.0) {
+    /// For a machine that ignores every column: keeps its verdict, and gives its two classes the same
+    /// weight in all. Says whether that changed anything.
+    pub fn balance(&mut self) -> bool {
+        if self.verdict.is_some()
+            || self.bounds.iter().any(|&(low, high)| low != 0.0 && high != 0.0)
+        {
             return false;
         }
+        self.verdict = Some(self.intercept);
         let (below, above) = self.bounds.iter().fold((0.0, 0.0), |(a, b), c| (a - c.0, b + c.1));
         let mean = (below + above) / 2.0;
         for (low, high) in &mut self.bounds {

@@ -7,6 +7,7 @@ use super::rows::Rows;
 use super::{Importances, Rfe};
 use crate::error::ensure;
 use crate::kernels::{level, vector};
+use crate::measures::class_pairs;
 use crate::memory::room;
 use crate::objectives::{Fold, Output, Scorer, Truth};
 use crate::table::ColumnMajor;
@@ -16,7 +17,7 @@ use crate::{Context, Dataset, Error, Result, Selection, Size, Target};
 const MOST_CLASSES: usize = 1000;
 
 /// A linear SVM with the hinge loss and a free intercept, one against one for several classes.
-/// A column's importance is its squared weight, summed over the pairs. Where a pair's optimum
+/// A column's importance is its squared weight, summed over the pairs. Where the optimum
 /// ignores every column, as it may for a rare class, the weights come from balanced classes.
 ///
 /// For a target of numbers the loss is the absolute error of the standardized target.
@@ -136,7 +137,7 @@ impl Fitted {
             let bounds = (0..rows.len()).map(|at| (-bound(at), bound(at))).collect();
             machines.push((Machine::new(vec![0..rows.len(); 1], numbers, bounds), [0, 0]));
         }
-        for (a, b) in (0..n_classes).flat_map(|b| (0..b).map(move |a| (a, b))) {
+        for (b, a) in class_pairs(n_classes) {
             let (first, second) = (classes[a].clone(), classes[b].clone());
             if !first.is_empty() && !second.is_empty() {
                 let below = first.clone().map(|at| (-1.0, (-bound(at), 0.0)));
@@ -247,6 +248,11 @@ impl Importances for Fitted {
         let mut squares = vec![0.0; self.live.len()];
         for weights in &weights {
             squares.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * weight);
+        }
+        if squares.iter().all(|&square| square == 0.0)
+            && self.machines.iter_mut().fold(false, |any, (machine, _)| machine.balance() | any)
+        {
+            return self.fit(columns, context);
         }
         let mut squares = squares.into_iter();
         let importance = |&column: &usize| squares.by_ref().take(self.encoded[column].len()).sum();

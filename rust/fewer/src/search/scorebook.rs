@@ -51,7 +51,7 @@ pub(super) struct Candidate<'a> {
     pub entry: usize,
 }
 
-pub(super) struct Ledger<'a> {
+pub(super) struct Scorebook<'a> {
     pub objective: &'a mut dyn Objective<Error = Halt>,
     context: &'a Context<'a>,
     n_folds: usize,
@@ -73,7 +73,7 @@ pub(super) struct Ledger<'a> {
     pub race: Option<Race>,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> Scorebook<'a> {
     pub fn new(objective: &'a mut dyn Objective<Error = Halt>, context: &'a Context<'a>) -> Self {
         let mut bits = Xoshiro256PlusPlus::seed_from_u64(0);
         Self {
