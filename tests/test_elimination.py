@@ -18,7 +18,7 @@ from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import (
     FunctionTransformer,
     OneHotEncoder,
@@ -27,6 +27,7 @@ from sklearn.preprocessing import (
     StandardScaler,
     scale,
 )
+from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_checks
@@ -317,6 +318,7 @@ def test_importances_follow_a_column_through_a_pipeline(kind, size, encoder, get
     [
         (FunctionTransformer(np.tanh), [0, 1, 2, 3]),
         ("passthrough", [0, 1, 2, 3]),
+        (make_union(StandardScaler(), "drop", FunctionTransformer(np.tanh)), [0, 1, 2, 3] * 2),
         (make_pipeline(SimpleImputer(), StandardScaler()), [0, 1, 2, 3]),
         (feature_selection.SelectKBest(lambda X, y: np.arange(4), k=2), [2, 3]),
         (
@@ -389,3 +391,19 @@ def test_text_that_the_estimator_cannot_take_is_named(kind):
     X, y = signal(60, 4)
     with pytest.raises(ValueError, match="Column 'town' is text"):
         kind(Ridge()).fit(pd.DataFrame({"age": X[:, 0], "town": "Oslo"}), y)
+
+
+@pytest.mark.filterwarnings("ignore:y contains no unlabeled")
+def test_a_path_through_a_meta_estimator_is_traced():
+    X = np.random.default_rng(0).normal(size=(200, 5))
+    reverse = make_column_transformer(("passthrough", [4, 3, 2, 1, 0]))
+    model = SelfTrainingClassifier(make_pipeline(reverse, LogisticRegression()))
+    getter = "estimator_.named_steps.logisticregression.coef_"
+    selector = fewer.Embedded(model, n_features_to_select=1, importance_getter=getter)
+    assert selector.fit(X, (X[:, 1] > 0).astype(int)).selected_.tolist() == [1]
+
+
+def test_a_label_and_its_text_are_two_classes():
+    X = np.random.default_rng(0).normal(size=(100, 3))
+    y = [1 if value > 0 else "1" for value in X[:, 2]]
+    assert fewer.RFE(scoring="accuracy").fit(X, y).selected_.tolist() == [2]

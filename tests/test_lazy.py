@@ -155,6 +155,17 @@ def test_rows_keep_their_labels_through_a_dask_shuffle(reorder, by_name):
     assert_same(fewer.JMI(3).fit(*arguments), fewer.JMI(3).fit(X, y))
 
 
+def test_an_array_is_matched_to_shuffled_rows_only_once_they_are_persisted():
+    X, y = signal(600, 6)
+    frame = pd.DataFrame(X, columns=NUMBERS).assign(key=np.arange(600) % 50, y=y)
+    lazy = dd.from_pandas(frame, npartitions=4).shuffle("key")
+    for table in (lazy[NUMBERS], lazy[NUMBERS].values):
+        with pytest.raises(ValueError, match="persist"):
+            fewer.JMI(3).fit(table, lazy.y.values)
+    lazy = lazy.persist()
+    assert_same(fewer.JMI(3).fit(lazy[NUMBERS].values, lazy.y.values), fewer.JMI(3).fit(X, y))
+
+
 @pytest.mark.parametrize("source", SOURCES)
 def test_set_output_leaves_a_lazy_table_lazy(source):
     frame = customers(300)[["y", *NUMBERS]]

@@ -181,3 +181,10 @@ def test_heavy_tailed_noise_beside_a_rare_class_is_not_kept(criterion):
             assert 0 in kept
             extra[textbook] += len(kept - {0})
     assert extra[False] <= 1 < extra[True]
+
+
+@pytest.mark.parametrize("binning", ["uniform", "mdl"])
+def test_an_outlier_does_not_cost_a_real_column_its_place(binning):
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    y, X[0, 0] = X[:, 0].copy(), 100
+    assert Ranker("pearson", binning=binning).fit(X, y).selected_.tolist() == [0]

@@ -249,6 +249,25 @@ def test_with_routing_weights_go_wherever_they_are_not_declined(requests):
     np.testing.assert_allclose(selector.path_[0]["fold_scores"], scores)
 
 
+@pytest.mark.parametrize(
+    "nested",
+    [
+        make_pipeline(make_pipeline(StandardScaler()), Ridge(30)),
+        GridSearchCV(Ridge(), {"alpha": [30]}, cv=2),
+    ],
+    ids=["pipeline", "search"],
+)
+def test_weights_reach_nested_estimators(nested):
+    X, y = signal(60, 4)
+    weights = np.random.default_rng(0).random(60)
+    flat = getattr(nested, "steps", None) and make_pipeline(StandardScaler(), Ridge(30))
+    found, expected = (
+        fewer.SFS(model, n_features_to_select=1).fit(X, y, sample_weight=weights).search_score_
+        for model in (nested, flat or Ridge(30))
+    )
+    assert found == pytest.approx(expected)
+
+
 def test_a_predefined_split_serves_if_it_keeps_groups_whole():
     X, y = signal(60, 4)
     groups = np.arange(60) // 5

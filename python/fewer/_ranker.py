@@ -43,7 +43,8 @@ class Ranker(Filter):
         Each column's score. "chi2" gives the statistic here, and ranks by its p-value.
     pvalues_ : ndarray of shape (n_features_in_,)
         From the criterion's own test, or else from the F test (for moments) or the test of
-        independence (for bins). For "knn_mutual_info" they come from shuffled labels, and only
+        independence (for bins). With "auto", a column with outliers that passes on moments gets
+        the higher of the two. For "knn_mutual_info" they come from shuffled labels, and only
         with "auto". Absent where there is no test.
     {attributes}
 

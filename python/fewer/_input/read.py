@@ -13,6 +13,8 @@ from fewer._input.table import Array, Table
 
 #: Up to this many rows, copying a column costs less than the Python objects that would borrow it.
 _SHORT = 500
+#: Slicing a pandas frame costs as much as reading this many of its columns one by one.
+_WIDE = 16
 
 
 def is_frame(X: Any) -> bool:
@@ -57,7 +59,10 @@ def take_columns(X: Any, positions: Array) -> Any:
 
 
 def column_names(X: Any) -> list[Any] | None:
-    return list(nw.from_native(X).columns) if is_frame(X) else None
+    try:
+        return list(nw.from_native(X).columns) if is_frame(X) else None
+    except nw.exceptions.DuplicateError as error:
+        raise ValueError(f"{error}\nGive each column of X a name of its own.") from None
 
 
 def feature_names(X: Any) -> list[Any]:
@@ -176,17 +181,13 @@ class _Reader:
             self.table.sparse = _compressed(frame.sparse.to_coo())
             return
         plain = [dtype.str if isinstance(dtype, np.dtype) else None for dtype in dtypes]
-        runs = _runs(plain)
-        if len(set(plain)) > 1 and len(dtypes) <= 16 * len(list(_runs(plain))):
-            # Slicing a frame costs more than it saves on short runs.
-            runs = iter([(None, 0, len(dtypes))])
-        for dtype, start, stop in runs:
-            part = frame if stop - start == len(dtypes) else frame.iloc[:, start:stop]
-            if (
-                dtype is not None
-                and stop - start > min(16, len(dtypes) - 1)
-                and (len(part) <= _SHORT or _is_one_block(part))
-            ):
+        runs = list(_runs(plain))
+        if len(runs) > 1 and len(dtypes) <= _WIDE * len(runs):
+            runs = [(None, 0, len(dtypes))]
+        for shared, start, stop in runs:
+            part = frame if len(runs) == 1 else frame.iloc[:, start:stop]
+            is_wide = len(runs) == 1 or stop - start > _WIDE
+            if shared and is_wide and (len(part) <= _SHORT or _is_one_block(part)):
                 self.add_matrix(start, part.to_numpy())
                 continue
             for position, (_, series) in enumerate(part.items(), start):

@@ -51,6 +51,18 @@ class DaskParts(LazyTable):
         if len(self._targets) != len(self._partitions([0])):
             raise ValueError("X and y must be partitioned alike; repartition one of them.")
 
+    def _refuse_shuffled(self) -> None:
+        """For a target that is computed apart from the rows."""
+        from dask.utils import key_split
+
+        tasks = set(map(key_split, self._partitions([0])[0].dask))
+        if any("barrier" in task for task in tasks) and "rechunk-transfer" not in tasks:
+            raise ValueError(
+                "X comes from a shuffle, merge or sort, which orders its rows anew in each run, so "
+                "a separate y cannot be matched to them. Pass a DataFrame and the name of its "
+                "target column, or call persist() on it before you take X and y."
+            )
+
     def census(self, task: str) -> Census:
         census = _reduce(_add, [_task(Census.of, y, task) for y in self._targets])
         starts = itertools.accumulate(census.lengths[:-1], initial=0)
@@ -109,7 +121,10 @@ class DaskFrame(DaskParts):
             self._targets = _delayed(self._series)
         else:
             self._set_separate_target(y)
-            self._series = y if hasattr(y, "map_partitions") else None
+            if hasattr(y, "map_partitions"):
+                self._series = y
+            else:
+                self._refuse_shuffled()
 
 
 class DaskArray(DaskParts):
@@ -132,6 +147,7 @@ class DaskArray(DaskParts):
         if hasattr(y, "rechunk") and not np.isnan(y.shape[0] + self.native.shape[0]):
             check_length(y, self.native.shape[0])
             y = y.rechunk({0: self.native.chunks[0]})
+        self._refuse_shuffled()
         self._set_separate_target(y)
 
 

@@ -18,7 +18,7 @@ from fewer._base import Selection, Selector
 from fewer._input import Data, Table
 from fewer._input.data import read_weights
 from fewer._plan import count_units
-from fewer._wrappers.trial import Trial, weight_params, weight_requests
+from fewer._wrappers.trial import Trial, score_best, weight_params, weight_requests
 
 
 class Wrapper(Selector):
@@ -75,6 +75,8 @@ class Wrapper(Selector):
                 if params:
                     raise
         to_fit, to_score = weight_params(estimator, scorer, weights)
+        if to_score and hasattr(estimator, "refit") and getattr(self, "scoring", None) is None:
+            scorer = score_best
         return Trial(estimator, scorer, X, y, params | to_fit, to_score, routing=False)
 
     def _size(self, table: Table, groups: list[list[int]]) -> tuple[int | None, int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -38,9 +37,9 @@ class Getter:
         """One importance for each column of ``X``, on whose ``rows`` the estimator was fitted."""
         if self.how == "permutation":
             return self._by_permutation(trial, fitted, X, rows)
-        values, power, model = self._read(fitted)
+        values, power, layers = self._read(fitted)
         values = np.atleast_2d(values.toarray() if sparse.issparse(values) else values)
-        owners = _owners(fitted, model, X.shape[1])
+        owners = _owners(layers, X.shape[1])
         if values.ndim != 2 or values.shape[1] != len(owners):
             raise ValueError(
                 f"The estimator has {values.shape[-1]} importances for {len(owners)} columns. "
@@ -51,22 +50,25 @@ class Getter:
         summed = (np.abs(values, dtype=np.float64) ** power).sum(axis=0)
         return np.bincount(owners, summed, X.shape[1])
 
-    def _read(self, fitted: Any) -> tuple[Any, int, Any]:
-        """The importances, their power, and the model whose inputs they are about."""
+    def _read(self, fitted: Any) -> tuple[Any, int, list[Any]]:
+        """The importances, their power, and the objects from ``fitted`` down to their model."""
+        layers = [fitted]
         if callable(self.how):
-            return self.how(fitted), self.power, fitted
+            return self.how(fitted), self.power, layers
         if self.how != "auto":
-            path = self.how.rpartition(".")[0]
             try:
-                model = attrgetter(path)(fitted) if path else fitted
-                return attrgetter(self.how)(fitted), self.power, model
+                for name in self.how.split("."):
+                    layers.append(getattr(layers[-1], name))
             except AttributeError as error:
                 raise ValueError(f"importance_getter={self.how!r} failed: {error}.") from error
+            return layers.pop(), self.power, layers
+        layers.clear()
         for model in _layers(fitted):
+            layers.append(model)
             if hasattr(model, "coef_"):
-                return model.coef_, self.power, model
+                return model.coef_, self.power, layers
             if hasattr(model, "feature_importances_"):
-                return model.feature_importances_, 1, model
+                return model.feature_importances_, 1, layers
         raise ValueError(
             f"{type(model).__name__} has neither coef_ nor feature_importances_, which "
             f"importance_getter='auto' reads. {_USE_PERMUTATION}"
@@ -96,17 +98,15 @@ def _layers(model: Any) -> Iterator[Any]:
         yield from _layers(getattr(model, inner.pop()))
 
 
-def _owners(fitted: Any, model: Any, n_columns: int) -> Array:
-    """The column behind each input of ``model``, which is ``fitted`` or inside it."""
+def _owners(layers: list[Any], n_columns: int) -> Array:
+    """The column behind each input of the last of ``layers``, each of which is inside the first."""
     owners = np.arange(n_columns)
-    for layer in _layers(fitted):
-        if layer is model:
-            break
-        for _, step in layer.steps if isinstance(layer, Pipeline) else ():
-            if step is model:
-                return owners
+    for layer in layers[:-1]:
+        for _, step in layer.steps[:-1] if isinstance(layer, Pipeline) else ():
+            if any(step is inner for inner in layers):
+                break
             try:
-                owners = owners if step is layer[-1] else trace(step, owners)
+                owners = trace(step, owners)
             except ValueError as error:
                 raise ValueError(f"{error} {_USE_PERMUTATION}") from error
     return owners

@@ -3,11 +3,12 @@
 import copy
 import re
 from collections import UserList
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
 
 from fewer._input.table import Array
 
@@ -23,6 +24,9 @@ def trace(step: Any, owners: Array) -> Array:
         for _, part in step.steps:
             owners = trace(part, owners)
         return owners
+    if isinstance(step, FeatureUnion):
+        parts = [part for _, part in step.transformer_list if part != "drop"]
+        return np.concatenate([trace(part, owners) for part in parts])
     if isinstance(step, ColumnTransformer):
         return _through_parts(step, owners)
     # A step that does not name its outputs can only be taken to leave the columns in place.
@@ -58,10 +62,12 @@ def _by_names(step: Any, owners: Array) -> Array:
     unnamed = copy.copy(step)
     names = vars(unnamed).pop("feature_names_in_", ())
     marks = [f"<<{position}>>" for position in range(len(owners))]
-    try:
-        outputs = unnamed.get_feature_names_out(marks)
-    except (AttributeError, TypeError, ValueError) as error:
-        raise _untraceable(step) from error
+    for transformer, given in ((unnamed, marks), (step, None)):
+        with suppress(AttributeError, TypeError, ValueError):
+            outputs = transformer.get_feature_names_out(given)
+            break
+    else:
+        raise _untraceable(step)
     known = {name: position for each in (names, marks) for position, name in enumerate(each)}
     positions = []
     for name in outputs:

@@ -14,6 +14,7 @@ from fewer._base import Selection
 from fewer._docs import documented
 from fewer._folds import Fold, make_folds
 from fewer._input import Data, Table, as_container, read_table
+from fewer._input.read import as_array
 from fewer._job import Job
 from fewer._plan import read_groups
 from fewer._wrappers import native
@@ -245,10 +246,10 @@ class RFE(Wrapper):
 
 def _with_labels(data: Data, y: Any) -> tuple[Data, Any]:
     """The user's labels, which a scorer may name, and codes that follow their order."""
-    labels = np.ravel(y)
+    labels = as_array(y).ravel()
     if data.weights is not None:
         labels = np.where(data.weights > 0, labels, labels[np.argmax(data.weights)])
-    if labels.dtype == object:
+    if labels.dtype == object and len(set(map(type, labels))) == 1:
         labels = np.array(labels.tolist())
     if labels.dtype.kind not in "biufU" or (labels.dtype.kind == "f" and (labels % 1).any()):
         # scikit-learn does not take these for classes.

@@ -99,6 +99,12 @@ def weight_params(estimator: Any, scorer: Any, weights: Array | None) -> tuple[P
     return to_fit, {} if _declines(scorer, "score") else {"sample_weight": weights}
 
 
+def score_best(search: Any, *data: Any, **params: Any) -> float:
+    """A parameter search's ``score``, which itself takes weights only by metadata routing."""
+    scorer = search.scorer_[search.refit] if isinstance(search.scorer_, dict) else search.scorer_
+    return scorer(search.best_estimator_, *data, **params)
+
+
 def weight_requests(consumer: Any, method: str) -> list[Any]:
     """What an object, and each one inside it, asks of metadata routing; None where it is unset."""
     routing = get_routing_for_object(consumer)
@@ -119,10 +125,19 @@ def _weight_takers(estimator: Any) -> Params:
     """The steps that take weights, by the name of the parameter that reaches each."""
     if not isinstance(estimator, Pipeline):
         return {"sample_weight": estimator} if _accepts_weights(estimator.fit) else {}
-    *earlier, (last_name, last) = estimator.steps
+    last_name, last = estimator.steps[-1]
     takers = {f"{last_name}__{name}": step for name, step in _weight_takers(last).items()}
-    weighted = [(name, step) for name, step in earlier if has_fit_parameter(step, "sample_weight")]
-    return takers and {f"{name}__sample_weight": step for name, step in weighted} | takers
+    return takers and _weighted_steps(estimator.steps[:-1]) | takers
+
+
+def _weighted_steps(steps: list[tuple[str, Any]]) -> Params:
+    takers: Params = {}
+    for name, step in steps:
+        if isinstance(step, Pipeline):
+            takers |= {f"{name}__{key}": one for key, one in _weighted_steps(step.steps).items()}
+        elif has_fit_parameter(step, "sample_weight"):
+            takers[f"{name}__sample_weight"] = step
+    return takers
 
 
 def _accepts_weights(function: Any) -> bool:

@@ -203,34 +203,36 @@ impl<'a> Scorer<'a> {
         let Self { source, options, context, .. } = *self;
         let numbers =
             Numbers::gather(source, options, (self.score.name(), "information_gain"), context)?;
-        let (mut ledger, pvalues) = numbers.ledger(source, options, score, context)?;
+        let (mut ledger, mut pvalues) = numbers.ledger(source, options, score, context)?;
         if self.tests_decide && !options.textbook {
-            self.doubt_outliers(&mut ledger, &numbers.summaries, pvalues.clone())?;
+            self.doubt_outliers(&mut ledger, &numbers.summaries, &mut pvalues)?;
         }
         Ok(Ranking { ledger, pvalues: Some(pvalues), order: None })
     }
 
     /// Tests on moments pass heavy-tailed noise far too often, so a column with outliers must pass
-    /// the test on bins as well.
+    /// the test on quantile bins as well. It gets the higher of its two p-values.
     fn doubt_outliers(
         &self,
         ledger: &mut Ledger,
         summaries: &[Summary],
-        mut pvalues: Vec<f64>,
+        pvalues: &mut [f64],
     ) -> Result<()> {
         let passed = ledger.contenders();
         let profiles = self.source.profiles(&passed, self.context)?;
         let doubted =
             passed.iter().zip(&profiles).filter(|&(&j, range)| summaries[j].has_outliers(range));
         let doubted: Vec<usize> = doubted.map(|(&column, _)| column).collect();
-        if !doubted.is_empty()
-            && let Some(on_bins) = self.evidence(Testing::Beside)?.pvalues()
-        {
-            doubted
-                .into_iter()
-                .for_each(|column| pvalues[column] = pvalues[column].max(on_bins[column]));
-            ledger.gate(&discoveries(&pvalues, &ledger.candidates(), self.options.alpha));
+        if doubted.is_empty() {
+            return Ok(());
         }
+        let Self { source, context, .. } = *self;
+        let options = Options { binning: None, n_bins: None, ..self.options.clone() };
+        let evidence =
+            Evidence::gather(source, &options, Binning::Quantile, Testing::Beside, context)?;
+        let on_bins = evidence.pvalues().expect("the tests were asked for");
+        doubted.into_iter().for_each(|j| pvalues[j] = pvalues[j].max(on_bins[j]));
+        ledger.gate(&discoveries(pvalues, &ledger.candidates(), options.alpha));
         Ok(())
     }
 
