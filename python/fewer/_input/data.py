@@ -130,7 +130,9 @@ def evident_task(target: columns.Column, task: str, first_row: int | None = 0) -
         if task == "regression":
             raise ValueError("y holds text or categories, so task cannot be 'regression'.")
         return "classification"
-    has_fractions = task == "auto" and values.dtype.kind == "f" and (values % 1).any()
+    has_fractions = (
+        task == "auto" and values.dtype.kind == "f" and (values != np.floor(values)).any()
+    )
     return "regression" if has_fractions else task
 
 

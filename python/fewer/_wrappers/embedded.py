@@ -165,7 +165,9 @@ class Embedded(Wrapper):
         inner = encoded.of(columns)
         trial = replace(trial, X=trial.columns(inner)) if exclude else trial
         if self.estimator is None:
-            trial.X = in_own_units(trial.X).astype(np.float32)
+            # Trees read a column at a time.
+            order = {} if sparse.issparse(trial.X) else {"order": "F"}
+            trial.X = in_own_units(trial.X).astype(np.float32, **order)
             if isinstance(trial.estimator, ExtraTreesRegressor):
                 trial.y = in_own_units(trial.y[:, np.newaxis]).ravel()
         owners = np.searchsorted(columns, encoded.owners[inner])

@@ -1,14 +1,19 @@
 //! Each column's mean Euclidean distance to the other columns.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, MatRef, Par};
+use std::sync::Mutex;
 
-use crate::context::lock;
-use crate::memory::Buffer;
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, Mat, MatRef, Par};
+
+use crate::context::{concat, lock};
+use crate::kernels::vector::sum_pairs;
+use crate::memory::{Buffer, zeros};
 use crate::{Context, Dataset, Result};
 
 /// Columns on each side of one block of distances, and rows in one matrix product.
 const BLOCK: usize = 256;
+/// The parts of a long table that are multiplied apart.
+const PARTS: usize = 16;
 
 /// The mean distance from each of `columns` to the others, on the raw values. A gap counts as the
 /// mean of its row. `scale` brings the largest value near 1.
@@ -32,75 +37,141 @@ fn distance(square_a: f64, square_b: f64, product: f64) -> f64 {
 }
 
 /// Distances come from products, which lose no digits to an offset once each row is centred.
+struct Centred<'a> {
+    data: &'a Dataset<'a>,
+    scale: f64,
+    /// Of each row that counts, scaled.
+    means: Vec<f64>,
+}
+
+impl<'a> Centred<'a> {
+    fn new(data: &'a Dataset, columns: &[usize], scale: f64, context: &Context) -> Result<Self> {
+        let (rows, p) = (data.rows(), columns.len().max(1));
+        let mean = |values: &[f64]| {
+            let sum =
+                |term: fn(f64) -> f64| {
+                    sum_pairs(values, values, |value, _| {
+                        if value.is_nan() { 0.0 } else { term(value * scale) }
+                    })
+                };
+            sum(|value| value) / sum(|_| 1.0)
+        };
+        let of_rows = |tile: &mut Buffer<f64>, rows: &[u32]| {
+            let tile = tile.scratch(rows.len() * p)?;
+            data.table().read(columns, rows, tile, p);
+            Ok(tile.chunks(p).map(mean).collect())
+        };
+        let tasks = rows.chunks((BLOCK * BLOCK / p).max(8));
+        let means = concat(context.map(rows.len() * p, tasks, Buffer::default, of_rows)?);
+        Ok(Self { data, scale, means })
+    }
+
+    /// Some columns, a row of the matrix each, in the counted rows from `first` on.
+    fn read<'t>(&self, columns: &[usize], first: usize, tile: &'t mut [f64]) -> MatRef<'t, f64> {
+        let rows = &self.data.rows()[first..];
+        let rows = &rows[..rows.len().min(BLOCK)];
+        let tile = &mut tile[..rows.len() * columns.len()];
+        self.data.table().read(columns, rows, tile, columns.len());
+        for ((values, &row), mean) in
+            tile.chunks_mut(columns.len()).zip(rows).zip(&self.means[first..])
+        {
+            let root = self.data.weight(row).sqrt();
+            for value in values {
+                let centred = (*value * self.scale - mean) * root;
+                *value = if centred.is_nan() { 0.0 } else { centred };
+            }
+        }
+        MatRef::from_column_major_slice(tile, columns.len(), rows.len())
+    }
+
+    /// The products of two blocks of columns; of a block with itself, only the lower triangle.
+    fn products(&self, a: &[usize], b: &[usize], context: &Context) -> Result<Mat<f64>> {
+        let (n, full) = (self.means.len(), BlockStructure::Rectangular);
+        let shape = if a == b { BlockStructure::TriangularLower } else { full };
+        let step = n.div_ceil(PARTS).next_multiple_of(4 * BLOCK);
+        let of_part = |buffer: &mut Buffer<f64>, start: usize| {
+            let mut sums = Mat::zeros(a.len(), b.len());
+            let (of_a, of_b) =
+                buffer.scratch((a.len() + b.len()) * BLOCK)?.split_at_mut(a.len() * BLOCK);
+            for first in (start..n.min(start + step)).step_by(BLOCK) {
+                context.check()?;
+                let left = self.read(a, first, of_a);
+                let right = if a == b { left } else { self.read(b, first, of_b) };
+                matmul(
+                    &mut sums,
+                    shape,
+                    Accum::Add,
+                    left,
+                    full,
+                    right.transpose(),
+                    full,
+                    1.0,
+                    Par::Seq,
+                );
+            }
+            Ok(sums)
+        };
+        let parts = context.map(
+            n * a.len() * b.len() / 30,
+            (0..n).step_by(step),
+            Buffer::default,
+            of_part,
+        )?;
+        Ok(parts.into_iter().reduce(|sum, part| sum + part).expect("a dataset has rows"))
+    }
+}
+
 fn dense_sums(
     data: &Dataset,
     columns: &[usize],
     scale: f64,
     context: &Context,
 ) -> Result<Vec<f64>> {
-    let (table, rows, p) = (data.table(), data.rows(), columns.len());
-    let means = context.map_each(
-        2 * p,
-        rows,
-        || vec![0.0; p],
-        |values, &row| {
-            table.read(columns, &[row], values, p);
-            let present = values.iter().filter(|value| !value.is_nan());
-            Ok(present.clone().map(|value| value * scale).sum::<f64>() / present.count() as f64)
-        },
-    )?;
-    let read = |columns: &[usize], first: usize, rows: &[u32], tile: &mut [f64]| {
-        table.read(columns, rows, tile, columns.len());
-        for ((values, &row), mean) in tile.chunks_mut(columns.len()).zip(rows).zip(&means[first..])
-        {
-            let root = data.weight(row).sqrt();
-            for value in values {
-                let centred = (*value * scale - mean) * root;
-                *value = if centred.is_nan() { 0.0 } else { centred };
-            }
-        }
-    };
+    let centred = Centred::new(data, columns, scale, context)?;
     let blocks: Vec<&[usize]> = columns.chunks(BLOCK).collect();
-    let products = |buffer: &mut Buffer<f64>, a: usize, b: usize| {
-        let (a, b) = (blocks[a], blocks[b]);
-        let mut products = vec![0.0; a.len() * b.len()];
-        let (left, right) = buffer.scratch(2 * BLOCK * BLOCK)?.split_at_mut(BLOCK * BLOCK);
-        for (k, rows) in rows.chunks(BLOCK).enumerate() {
-            context.check()?;
-            let (left, right) =
-                (&mut left[..rows.len() * a.len()], &mut right[..rows.len() * b.len()]);
-            read(a, k * BLOCK, rows, left);
-            read(b, k * BLOCK, rows, right);
-            let left = MatRef::from_column_major_slice(left, a.len(), rows.len());
-            let right = MatRef::from_row_major_slice(right, rows.len(), b.len());
-            let out = MatMut::from_column_major_slice_mut(&mut products, a.len(), b.len());
-            matmul(out, Accum::Add, left, right, 1.0, Par::Seq);
-        }
-        Ok(products)
-    };
-    let work = p * p.min(BLOCK) * rows.len() / 30;
-    let squares = context.map(work, 0..blocks.len(), Buffer::default, |buffer, a| {
-        Ok(products(buffer, a, a)?.into_iter().step_by(blocks[a].len() + 1).collect::<Vec<f64>>())
-    })?;
-    let sums = std::sync::Mutex::new(vec![0.0; p]);
-    let pairs = (0..blocks.len()).flat_map(|a| (0..=a).map(move |b| (a, b)));
-    context.for_each(work * blocks.len(), pairs, Buffer::default, |buffer, (a, b)| {
+    let sums = Mutex::new(vec![0.0; columns.len()]);
+    let add = |(a, b): (usize, usize), products: &Mat<f64>, squares: [&[f64]; 2]| {
         let (mut of_a, mut of_b) = (vec![0.0; blocks[a].len()], vec![0.0; blocks[b].len()]);
-        for ((products, &square_b), sum_b) in
-            products(buffer, a, b)?.chunks(of_a.len()).zip(&squares[b]).zip(&mut of_b)
-        {
-            for ((&product, &square_a), sum_a) in products.iter().zip(&squares[a]).zip(&mut of_a) {
-                let distance = distance(square_a, square_b, product);
+        for (j, sum_b) in of_b.iter_mut().enumerate() {
+            let all = products.col_as_slice(j).iter().zip(squares[0]).zip(&mut of_a);
+            for ((&product, &square), sum_a) in all.skip(if a == b { j } else { 0 }) {
+                let distance = distance(square, squares[1][j], product);
                 *sum_a += distance;
                 *sum_b += distance;
             }
         }
         let mut sums = lock(&sums);
-        for (block, part) in [(a, of_a), (b, of_b)].into_iter().take(if a == b { 1 } else { 2 }) {
+        for (block, part) in [(a, of_a), (b, of_b)] {
             sums[block * BLOCK..].iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
         }
-        Ok(())
-    })?;
+    };
+    // With few blocks the threads share the rows instead.
+    let work = if blocks.len() > 2 * context.threads() { usize::MAX } else { 0 };
+    let squares = context.map(
+        work,
+        0..blocks.len(),
+        || (),
+        |(), a| {
+            let products = centred.products(blocks[a], blocks[a], context)?;
+            let squares: Vec<f64> = products.diagonal().column_vector().iter().copied().collect();
+            add((a, a), &products, [&squares, &squares]);
+            Ok(squares)
+        },
+    )?;
+    let pairs = (0..blocks.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
+    context.for_each(
+        work,
+        pairs,
+        || (),
+        |(), (a, b)| {
+            add(
+                (a, b),
+                &centred.products(blocks[a], blocks[b], context)?,
+                [&squares[a], &squares[b]],
+            );
+            Ok(())
+        },
+    )?;
     Ok(std::mem::take(&mut lock(&sums)))
 }
 
@@ -123,21 +194,28 @@ fn sparse_sums(
                 .collect::<Vec<_>>())
         },
     )?;
-    let mut by_row = vec![Vec::new(); data.table().n_rows()];
+    let mut starts: Vec<usize> = zeros(data.table().n_rows() + 1)?;
+    entries.iter().flatten().for_each(|&(row, _)| starts[row as usize] += 1);
+    let work: usize = starts.iter().map(|count| count * count + 8 * count).sum();
+    (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
+    let mut by_row = vec![(0, 0.0); starts[starts.len() - 1]];
     for (k, entries) in entries.iter().enumerate() {
-        entries.iter().for_each(|&(row, value)| by_row[row as usize].push((k, value)));
+        for &(row, value) in entries {
+            starts[row as usize] -= 1;
+            by_row[starts[row as usize]] = (k, value);
+        }
     }
     let squares: Vec<f64> =
         entries.iter().map(|entries| entries.iter().map(|(_, v)| v * v).sum()).collect();
     let all: Vec<usize> = (0..columns.len()).collect();
     context.map_each(
-        2 * all.len(),
+        2 * all.len() + work / all.len().max(1),
         &all,
         || vec![0.0; all.len()],
         |products, &k| {
             products.fill(0.0);
             for &(row, value) in &entries[k] {
-                by_row[row as usize]
+                by_row[starts[row as usize]..starts[row as usize + 1]]
                     .iter()
                     .for_each(|&(other, with)| products[other] += value * with);
             }

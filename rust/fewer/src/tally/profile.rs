@@ -48,8 +48,8 @@ impl Profile {
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
-        self.min = self.min.min(other.min);
-        self.max = self.max.max(other.max);
+        self.min = if other.min < self.min { other.min } else { self.min };
+        self.max = if other.max > self.max { other.max } else { self.max };
         self.gaps += other.gaps;
         self.whole &= other.whole;
     }
