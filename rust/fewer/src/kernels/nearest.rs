@@ -9,7 +9,7 @@
 //! going to the lower row, so keeping the nearest rows takes only minima and maxima.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f64x8, u64x8};
+use fearless_simd::{dispatch, f64x8, u32x16, u64x8};
 
 use super::vector::{load, store};
 use super::{LANES, Level};
@@ -174,6 +174,13 @@ pub(crate) fn nearest(
     specialized!(false false, false true, true false, true true);
 }
 
+/// The larger of numbers that are not negative, or a millionth more. Integers leave the processor's
+/// floating-point units to the sums.
+#[inline(always)]
+fn at_least_max<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+    a.bitcast::<u32x16<S>>().max(b.bitcast::<u32x16<S>>()).bitcast()
+}
+
 #[derive(Clone, Copy)]
 struct Search<'a, S, const MANHATTAN: bool, const LEAVING: bool> {
     simd: S,
@@ -264,7 +271,7 @@ impl<S: Simd, const MANHATTAN: bool, const LEAVING: bool> Search<'_, S, MANHATTA
                     let term = Self::term(values - query[q]);
                     sums[q] += term;
                     if LEAVING {
-                        largest[q] = largest[q].max(term);
+                        largest[q] = at_least_max(largest[q], term);
                     }
                 }
             }
@@ -272,7 +279,10 @@ impl<S: Simd, const MANHATTAN: bool, const LEAVING: bool> Search<'_, S, MANHATTA
             let rows = u64x8::from_fn(simd, |lane| rows[lane].into());
             for q in 0..QUERIES {
                 store(sums[q], &mut distances[q], slot);
-                bounds[q].push(self.keys().make_each(sums[q] - largest[q], rows), end - slot);
+                bounds[q].push(
+                    self.keys().make_each((sums[q] - largest[q]).max(zero), rows),
+                    end - slot,
+                );
             }
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Both kernels add to a [`Tally`].
 
-use std::ops::Range;
+use std::ops::{BitAnd, Not, Range};
 
 use fearless_simd::{dispatch, prelude::*, u64x8};
 
@@ -14,6 +14,14 @@ use super::{LANES, Lanes, Level, pieces, prefetch, prefetch_far, with_const};
 pub(crate) struct Stretch {
     pub words: Range<usize>,
     pub class: usize,
+}
+
+impl Stretch {
+    /// Its words of `N` planes from `first` on.
+    #[inline(always)]
+    fn of<'a, const N: usize>(&self, planes: Planes<'a>, first: usize) -> [&'a [u64]; N] {
+        std::array::from_fn(|i| &planes.plane(first + i)[self.words.clone()])
+    }
 }
 
 /// Counts by the pivot's plane, the class and the column's level. Plane `a` is level `a + 1`.
@@ -37,38 +45,61 @@ impl<'a> Tally<'a> {
     }
 }
 
+/// The rows at each level of a column but the first.
+#[derive(Clone, Copy)]
+pub(crate) enum Levels<'a> {
+    /// A plane for each.
+    Planes(Planes<'a>),
+    /// The three digits of eight levels. Each level is one instruction away, so none is stored.
+    Digits(Planes<'a>),
+}
+
 /// For long stretches, each a multiple of [`LANES`] words: vectors run along the rows of one
 /// column, whose counts go to `lane`. The bits of `upcoming` are fetched meanwhile.
 pub(crate) fn along_rows(
     level: Level,
-    (column, mut upcoming): (Planes, &[u64]),
+    (column, mut upcoming): (Levels, &[u64]),
     pivot: Planes,
     stretches: &[Stretch],
     (tally, lane): (&mut Tally, usize),
 ) {
     dispatch!(level, simd => {
         for stretch in stretches {
-            for a in pieces(column.count, 3) {
-                for b in pieces(pivot.count, 5) {
-                    with_const!(A = a.len(), in [1 2 3], with_const!(B = b.len(), in [1 2 3 4 5], {
-                        let xs = std::array::from_fn(|i| &column.plane(a.start + i)[stretch.words.clone()]);
-                        let ys = std::array::from_fn(|i| &pivot.plane(b.start + i)[stretch.words.clone()]);
-                        let sums = common::<_, A, B>(simd, xs, ys, &mut upcoming);
-                        for (b, sums) in b.zip(sums) {
-                            let counts = tally.from(b, stretch.class, a.start);
-                            counts.iter_mut().zip(sums).for_each(|(count, sum)| count[lane] += sum);
-                        }
-                    }));
-                }
+            let mut add = |b: usize, a: usize, sums: &[u64]| {
+                tally.from(b, stretch.class, a).iter_mut().zip(sums).for_each(|(count, sum)| count[lane] += sum);
+            };
+            match column {
+                Levels::Planes(column) => for a in pieces(column.count, 3) {
+                    for b in pieces(pivot.count, 5) {
+                        with_const!(A = a.len(), in [1 2 3], with_const!(B = b.len(), in [1 2 3 4 5], {
+                            let (xs, ys) = (stretch.of::<A>(column, a.start), stretch.of::<B>(pivot, b.start));
+                            let sums = common(simd, (xs, #[inline(always)] |xs| xs), ys, &mut upcoming);
+                            b.zip(sums).for_each(|(b, sums)| add(b, a.start, &sums));
+                        }));
+                    }
+                },
+                Levels::Digits(digits) => for b in pieces(pivot.count, 3) {
+                    with_const!(B = b.len(), in [1 2 3], {
+                        let (xs, ys) = (stretch.of::<3>(digits, 0), stretch.of::<B>(pivot, b.start));
+                        let sums = common(simd, (xs, #[inline(always)] |[a, b, c]| seven_levels(a, b, c)), ys, &mut upcoming);
+                        b.zip(sums).for_each(|(b, sums)| add(b, 0, &sums));
+                    });
+                },
             }
         }
     });
 }
 
 #[inline(always)]
-fn common<S: Simd, const A: usize, const B: usize>(
+fn seven_levels<V: Copy + Not<Output = V> + BitAnd<Output = V>>(a: V, b: V, c: V) -> [V; 7] {
+    [a & !b & !c, !a & b & !c, a & b & !c, !a & !b & c, a & !b & c, !a & b & c, a & b & c]
+}
+
+/// Counts each of `ys` against each of the `A` planes that `levels` makes from `xs`.
+#[inline(always)]
+fn common<S: Simd, const X: usize, const A: usize, const B: usize>(
     simd: S,
-    xs: [&[u64]; A],
+    (xs, levels): ([&[u64]; X], impl Fn([S::u64s; X]) -> [S::u64s; A]),
     ys: [&[u64]; B],
     upcoming: &mut &[u64],
 ) -> [[u64; A]; B] {
@@ -79,29 +110,33 @@ fn common<S: Simd, const A: usize, const B: usize>(
     *upcoming = ahead.get(2 * xs[0].len()..).unwrap_or_default();
     let ahead = if ahead.is_empty() { xs[0] } else { ahead }.as_ptr();
     for at in 0..xs[0].len() / width {
-        let mut x = [zero; A];
+        let (mut x, mut y) = ([zero; X], [zero; B]);
         prefetch_far(ahead.wrapping_add(2 * at * width));
         prefetch_far(ahead.wrapping_add((2 * at + 1) * width));
         for (x, plane) in x.iter_mut().zip(xs) {
             *x = S::u64s::from_slice(simd, &plane[at * width..][..width]);
         }
-        for (sums, plane) in sums.iter_mut().zip(ys) {
-            let y = S::u64s::from_slice(simd, &plane[at * width..][..width]);
-            for (sum, &x) in sums.iter_mut().zip(&x) {
-                *sum += (x & y).count_ones();
+        for (y, plane) in y.iter_mut().zip(ys) {
+            *y = S::u64s::from_slice(simd, &plane[at * width..][..width]);
+        }
+        for (a, &x) in levels(x).iter().enumerate() {
+            for (sums, &y) in sums.iter_mut().zip(&y) {
+                sums[a] += (x & y).count_ones();
             }
         }
     }
     let mut totals = [[0; A]; B];
     for (totals, sums) in totals.iter_mut().zip(sums) {
         // A block has at most 2^17 rows, so three sums share one reduction across the vector.
-        let mut packed = zero;
-        for (a, &sum) in sums.iter().enumerate() {
-            packed |= sum << (21 * a as u32);
-        }
-        let packed = packed.reduce_sum();
-        for (a, total) in totals.iter_mut().enumerate() {
-            *total = (packed >> (21 * a)) & ((1 << 21) - 1);
+        for (totals, sums) in totals.chunks_mut(3).zip(sums.chunks(3)) {
+            let mut packed = zero;
+            for (a, &sum) in sums.iter().enumerate() {
+                packed |= sum << (21 * a as u32);
+            }
+            let packed = packed.reduce_sum();
+            for (a, total) in totals.iter_mut().enumerate() {
+                *total = (packed >> (21 * a)) & ((1 << 21) - 1);
+            }
         }
     }
     totals

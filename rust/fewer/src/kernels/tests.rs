@@ -175,10 +175,25 @@ proptest! {
                 let mut tally = Tally::new(level, &mut counts, 2, levels);
                 for (lane, bits) in columns.into_iter().enumerate() {
                     let column = Planes { bits, words, count: planes[lane] };
-                    popcount::along_rows(level, (column, bits), pivot, &stretches, (&mut tally, lane));
+                    popcount::along_rows(level, (popcount::Levels::Planes(column), bits), pivot, &stretches, (&mut tally, lane));
                 }
                 prop_assert_eq!(&counts, &expected);
             }
+        }
+    }
+
+    #[test]
+    fn three_digits_count_as_their_levels_do(count in 1..10usize, pool in prop::collection::vec(any::<u64>(), 12 * 16)) {
+        let (digits, pivot) = (Planes { bits: &pool, words: 16, count: 3 }, Planes { bits: &pool[48..], words: 16, count });
+        for level in each_level() {
+            let mut room = [0; 7 * 16];
+            let columns = [popcount::Levels::Digits(digits), popcount::Levels::Planes(planes::split(level, digits, 1, &mut room))];
+            let mut counts = vec![[0; LANES]; 8 * count];
+            let mut tally = Tally::new(level, &mut counts, 1, 8);
+            for (lane, column) in columns.into_iter().enumerate() {
+                popcount::along_rows(level, (column, &[]), pivot, &[Stretch { words: 0..16, class: 0 }], (&mut tally, lane));
+            }
+            prop_assert!(counts[1][0] > 0 && counts.iter().all(|count| count[0] == count[1]));
         }
     }
 

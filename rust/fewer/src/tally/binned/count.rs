@@ -4,7 +4,7 @@ use super::pivot::Pivot;
 use super::{Binned, Block, Column, Store};
 use crate::context::concat;
 use crate::kernels::planes::{self, Planes, n_digits};
-use crate::kernels::popcount::{self, Stretch, Tally};
+use crate::kernels::popcount::{self, Levels, Stretch, Tally};
 use crate::kernels::{self, LANES, Lanes};
 use crate::memory::Buffer;
 use crate::tally::cells::Counter;
@@ -216,8 +216,9 @@ impl Plan<'_> {
                 if let Some(column) = column {
                     // The two digits of three levels are those levels' planes already.
                     let levels = match column.n_levels {
-                        ..=3 => block.digits(*column),
-                        _ => block.levels(*column, 1, &mut room.levels)?,
+                        ..=3 => Levels::Planes(block.digits(*column)),
+                        8 => Levels::Digits(block.digits(*column)),
+                        _ => Levels::Planes(block.levels(*column, 1, &mut room.levels)?),
                     };
                     let next =
                         bits[lane + 1..].iter().chain(&upcoming).find(|bits| !bits.is_empty());

@@ -109,7 +109,10 @@ impl Folded<'_> {
             for (block, places) in leaf.chunks_mut(width).zip(places.as_chunks().0) {
                 for ((values, column), range) in block.iter_mut().zip(shared).zip(&mut ranges) {
                     *values = places.map(|at| column.at(at));
-                    *range = values.iter().fold(*range, |[a, b], &x| [a.min(x), b.max(x)]);
+                    let widen = |[a, b]: [f64; 2], &x: &f64| {
+                        [if x < a { x } else { a }, if x > b { x } else { b }]
+                    };
+                    *range = values.iter().fold(*range, widen);
                 }
             }
             Ok(ranges)
