@@ -17,7 +17,7 @@ from sklearn.cluster import KMeans
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.metrics import make_scorer
+from sklearn.metrics import make_scorer, r2_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, PredefinedSplit, ShuffleSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -243,8 +243,9 @@ def test_with_routing_weights_go_wherever_they_are_not_declined(requests):
     with sklearn.config_context(enable_metadata_routing=True):
         selector = fewer.SFS(model(*requests), n_features_to_select=1).fit(X, y, **params)
         explicit = model(*(request is not False for request in requests))
+        scoring = make_scorer(r2_score).set_score_request(sample_weight=True)
         scores = sklearn.model_selection.cross_val_score(
-            explicit, selector.transform(X), y, params=params
+            explicit, selector.transform(X), y, params=params, scoring=scoring
         )
     np.testing.assert_allclose(selector.path_[0]["fold_scores"], scores)
 
