@@ -5,7 +5,7 @@ from typing import Any
 from fewer import _checks, _core
 from fewer._base import Selection
 from fewer._docs import documented
-from fewer._filter import Filter, Options
+from fewer._filter import Options, SupervisedFilter
 from fewer._input import Data
 from fewer._job import Job
 
@@ -15,14 +15,14 @@ class LeakageWarning(UserWarning):
 
 
 @documented
-class AutoSelector(Filter):
+class AutoSelector(SupervisedFilter):
     """Pick good columns from any raw table, and decide how many.
 
     Each step adds the column with the highest sum of two scores: its information about the target
     given one pick at a time, which sees any shape of dependence, and what it adds to all picks at
     once in a linear model. A scan of pairs brings in columns that matter only together. "auto"
-    keeps the columns that beat chance and are not redundant; past 30, each must also add to the
-    picks significantly. A column that all but determines the target raises
+    keeps the columns that beat chance and whose information the picks do not carry. With a count,
+    near-copies of picks come last. A column that all but determines the target raises
     :class:`LeakageWarning`.
 
     Parameters
@@ -45,6 +45,7 @@ class AutoSelector(Filter):
         ``(column, partner)`` for each column that matters only beside a partner, as positions.
     leaks_ : list of int
         The positions of the columns that all but determine the target.
+    {assumed}
     {attributes}
 
     Examples

@@ -8,10 +8,11 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewer import _checks, _lazy, _plot
-from fewer._input import Data, Table, as_container, read_data, take_columns
+from fewer._input import Data, Metadata, Table, as_container, read_data, take_columns
 from fewer._input.read import column_names
 from fewer._input.table import Array
 from fewer._job import Job
+from fewer._null import Assumption
 from fewer._report import Report
 
 if TYPE_CHECKING:
@@ -19,6 +20,14 @@ if TYPE_CHECKING:
 
 
 _OTHER_COLUMNS = "X must have the columns that were seen in fit, in the same order."
+#: What a report says of each ``stop_reason_`` that may have changed the answer.
+_LIMITS = {
+    "max_picks": 'Stopped at the most that "auto" picks, with columns left; ask for a count.',
+    "max_pairs": "Not every pair was scanned: columns that matter only together may be missing.",
+    "max_evaluations": "Stopped at max_evaluations, before the search was over.",
+    "max_time": "Stopped at max_time, before the search was over.",
+    "interrupted": "Interrupted before the search was over.",
+}
 
 
 class Selection(TypedDict):
@@ -33,6 +42,8 @@ class Selection(TypedDict):
     #: For each column, the pick that made it needless, or -1.
     related: Array
     stop: str
+    #: The fields of an ``Assumption``, where chance was allowed for.
+    assumption: tuple[str, int | None, float, bool, float] | None
 
 
 class TableEstimator(BaseEstimator):
@@ -97,7 +108,7 @@ class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     #: Whether it can work on a table that is not in memory.
     _streams = False
 
-    def _read(self, X: Any, y: Any, sample_weight: Any = None, task: str | None = None) -> Data:
+    def _read(self, X: Any, y: Any, metadata: Metadata, task: str | None = None) -> Data:
         """Pass the arguments of ``fit`` through the gate. ``task`` overrules the parameter."""
         # If this fit fails, the last one's picks must not pass for columns of the new table.
         for name in [name for name in vars(self) if name.endswith("_")]:
@@ -113,9 +124,9 @@ class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         }
         self._target_name = y if isinstance(y, str) else None
         if (lazy := _lazy.open_table(X)) is None:
-            data = read_data(X, y, sample_weight, **options)
+            data = read_data(X, y, metadata, **options)
         elif self._streams:
-            data = _lazy.read_lazy(lazy, y, sample_weight, **options)
+            data = _lazy.read_lazy(lazy, y, metadata, **options)
         else:
             raise ValueError(
                 f"{type(self).__name__} needs all rows at once, and X is a lazy table. Load it, or "
@@ -154,6 +165,11 @@ class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
                 setattr(self, name, values)
         self._reasons = selection["reasons"]
         self._related = selection["related"]
+        if selection["assumption"] is not None:
+            assumption = Assumption(*selection["assumption"])
+            self.dependence_ = assumption.dependence
+            self.effective_rows_ = assumption.effective_rows
+            self.assumed_ = assumption.sentence(data.table)
 
     def _warn_if_short(self, kept: int, wanted: int | None, hint: str = "") -> None:
         """Warn if fewer were kept than ``wanted``, or none at all with "auto" (None)."""
@@ -215,9 +231,9 @@ class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         check_is_fitted(self)
         scores = getattr(self, "scores_", None)
         names = self._feature_names()
-        return Report(
-            type(self).__name__, names, self.selected_, scores, self._reasons, self._related
-        )
+        notes = [getattr(self, "assumed_", ""), _LIMITS.get(self.stop_reason_, "")]
+        method = type(self).__name__
+        return Report(method, names, self.selected_, scores, self._reasons, self._related, notes)
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "auto") -> "Axes":
         """Draw the scores of the columns, or the path of the selection. It needs matplotlib.

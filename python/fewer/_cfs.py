@@ -5,7 +5,7 @@ from typing import Any
 from fewer import _checks, _core
 from fewer._base import Selection
 from fewer._docs import documented
-from fewer._filter import Filter, Options
+from fewer._filter import Options, SupervisedFilter
 from fewer._input import Data
 from fewer._job import Job
 from fewer._plan import read_plan
@@ -13,7 +13,7 @@ from fewer.search import BestFirst
 
 
 @documented
-class CFS(Filter):
+class CFS(SupervisedFilter):
     """Correlation-based feature selection.
 
     Among the columns that beat chance, searches for the subset with the highest merit,
@@ -53,6 +53,7 @@ class CFS(Filter):
     n_evaluations_ : int
         The number of distinct subsets that were scored.
     {pvalues}
+    {assumed}
     {attributes}
 
     References

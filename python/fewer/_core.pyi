@@ -14,6 +14,7 @@ from fewer._wrappers.rfe import Elimination
 
 __all__ = [
     "CRITERIA",
+    "Resampling",
     "Shard",
     "__version__",
     "answer",
@@ -33,6 +34,7 @@ __all__ = [
     "laplacian_score",
     "merge",
     "multisurf",
+    "near_copies",
     "pairwise",
     "principal_features",
     "rank",
@@ -109,6 +111,17 @@ def auto_select(
 def answer(request: bytes, data: Data, first_row: int, job: Job) -> bytes: ...
 def merge(answers: Sequence[bytes]) -> bytes: ...
 def hash_labels(labels: Sequence[str]) -> Array: ...
+def near_copies(data: Data, columns: list[int], job: Job) -> list[int]: ...
+
+@final
+class Resampling:
+    def __new__(
+        cls, data: Data, groups: int | None, exclude: list[int], job: Job
+    ) -> Resampling: ...
+    def assumption(self) -> tuple[str, int | None, float, bool, float]: ...
+    def identifiers(self) -> list[int]: ...
+    def blocks(self) -> Array | None: ...
+    def permutation(self, seed: int) -> Array: ...
 
 @final
 class Shard:

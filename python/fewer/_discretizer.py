@@ -10,7 +10,7 @@ from fewer import _checks, _core
 from fewer._base import TableEstimator
 from fewer._docs import documented
 from fewer._filter import BINNINGS
-from fewer._input import Data, Table, read_data, read_table
+from fewer._input import Data, Metadata, Table, read_data, read_table
 from fewer._input.columns import as_list
 from fewer._input.table import Array
 from fewer._job import Job
@@ -68,13 +68,20 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.categorical_features = categorical_features
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the cuts. Only "mdl" reads ``y``, which must hold classes."""
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, frequency: Any = None
+    ) -> Self:
+        """Find the cuts. Only "mdl" reads ``y``, which must hold classes.
+
+        ``sample_weight`` says how much a row matters, and ``frequency`` how many it stands for.
+        """
         strategy = _checks.choice("strategy", self.strategy, BINNINGS)
         if strategy == "mdl" and y is None:
             raise ValueError("strategy='mdl' requires y to be passed, but the target y is None.")
         y = y if strategy == "mdl" else None
-        data = read_data(X, y, sample_weight, categorical_features=self.categorical_features)
+        data = read_data(
+            X, y, Metadata(sample_weight, frequency), categorical_features=self.categorical_features
+        )
         table = data.table
         cuts = _core.discretize(
             data, strategy, _checks.n_bins(self.n_bins), Job(n_jobs=self.n_jobs)
@@ -84,7 +91,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.categories_: dict[int, list[Any]] = {}
         for j in table.categorical:
             labels, codes = _labels(table, j)
-            counted = np.flatnonzero(np.bincount(codes, data.weights))
+            counted = np.flatnonzero(np.bincount(codes, data.row_weights))
             self.categories_[j] = _ordered([labels[k] for k in counted if labels[k] is not None])
             self.n_bins_[j], cuts[j] = len(self.categories_[j]), np.empty(0)
         self.cuts_ = cuts

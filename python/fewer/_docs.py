@@ -17,7 +17,7 @@ TEXT = {
             The least that "auto" keeps. Use 1 in a pipeline, whose next step needs a column.""",
     "alpha": """
         alpha : float, default=0.05
-            The false-discovery rate of the test against chance.""",
+            With "auto", a bound on the expected share of noise among the kept columns.""",
     "include_exclude": """
         include : list of str or int, default=None
             Names or positions of columns to keep regardless. They come first and count towards
@@ -42,8 +42,26 @@ TEXT = {
     "info": """
         n_bins : int, default=None
             Cut numbers into this many quantile bins; a column with no more values keeps each.
+        sample_weight, frequency : array-like of shape (n_samples,), default=None
+            How much each row matters, and how many identical rows it stands for.""",
+    "weights": """
         sample_weight : array-like of shape (n_samples,), default=None
-            How often each row counts.""",
+            How much each row matters. Their scale makes no difference, and they add no evidence.
+        frequency : array-like of shape (n_samples,), default=None
+            How many identical rows each row stands for.""",
+    "model_weights": """
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each row matters.
+        frequency : array-like of shape (n_samples,), default=None
+            How many identical rows each row stands for. An estimator and its scorer get the
+            product of the two as their ``sample_weight``.""",
+    "params": """
+        **params : dict
+            Anything else goes to the estimator's ``fit``, or where metadata routing sends it.""",
+    "groups": """
+        groups : array-like of shape (n_samples,), str or int, default=None
+            Which rows belong together, as the visits of one patient do; or the name or position of
+            the column that says so, which is then no candidate.""",
     "problem": """
         n_samples : int, default=1000
         n_irrelevant, n_redundant : int
@@ -56,8 +74,9 @@ TEXT = {
         X : array, data frame or sparse matrix of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
         cv : int, splitter or iterable of splits, default=5
-        groups : array-like of shape (n_samples,), default=None
-            No group is on both sides of a split, nor of the selector's own splits.
+        groups : array-like of shape (n_samples,), str or int, default=None
+            Each row's group, or the column that holds it. No group is on both sides of a split,
+            and the selector is given the groups too.
         scoring : str or callable, default=None
             As in scikit-learn; by default the estimator's own score.
         n_jobs : int, default=None
@@ -147,7 +166,14 @@ TEXT = {
         scores_ : ndarray of shape (n_features_in_,)
             Each column's weight, from -1 to 1; about 0 for noise.
         pvalues_ : ndarray of shape (n_features_in_,)
-            Each column's p-value against shuffled labels. Present only with "auto".""",
+            Each column's p-value against chance. Present only with "auto".""",
+    "assumed": """
+        dependence_ : {"independent", "groups", "runs", "series"}
+            What the rows were taken to be. Absent, like the next two, where nothing was tested.
+        effective_rows_ : float
+            How many independent, equally weighted rows they are worth to a typical column.
+        assumed_ : str
+            The same in a sentence, which the report repeats.""",
     "half": """
         n_features_to_select : int, float or "auto", default="auto"
             How many columns to keep: a count, a fraction of all columns, or "auto" for half.""",
@@ -160,7 +186,8 @@ TEXT = {
             A record for each step: the columns ``added`` and ``removed``, the ``size`` after it,
             and its ``score``.
         stop_reason_ : str
-            Why the method stopped: "size", "finished", "max_evaluations" or "max_time".
+            Why the method stopped: "size", "finished", or the limit that cut it short:
+            "max_evaluations", "max_time", "max_picks" or "max_pairs".
         task_ : {"classification", "regression"} or None
             What ``y`` was taken to be.
         n_features_in_ : int

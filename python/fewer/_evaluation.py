@@ -15,11 +15,11 @@ from sklearn.metrics import check_scoring
 from fewer import _checks, _lazy, _plot
 from fewer._docs import documented
 from fewer._folds import Fold, as_rows, make_folds, take_rows
-from fewer._input import as_container
-from fewer._input.read import feature_names, take_columns
+from fewer._input import Data, Metadata, Table, as_container
+from fewer._input.read import column_names, feature_names, take_columns
 from fewer._input.table import Array
 from fewer._report import text_table
-from fewer._resampling import fit_on, prepared, stability_index
+from fewer._resampling import Sampled, prepared, stability_index
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -221,14 +221,20 @@ def compare(
         raise ValueError(f"y must have a value for each of the {X.shape[0]} rows of X.")
     if isinstance(scoring, list | tuple | set | dict):
         raise TypeError(f"scoring must be one name or one scorer; got {scoring!r}.")
+    data = Data(Table(X.shape[0], X.shape[1], column_names(X)))
+    data.add_metadata(Metadata(groups=groups))
+    everything = np.ones(X.shape[1], bool)
+    if data.group_column is not None:
+        everything[data.group_column] = False
+        groups = take_columns(X, np.array([data.group_column]))
     folds = make_folds(cv, X, y, groups, classifier=classifier)
-    trial = _Trial(estimator, check_scoring(estimator, scoring), X, y, groups)
+    trial = _Trial(estimator, check_scoring(estimator, scoring), X, y, data)
     with Parallel(n_jobs) as parallel:
         runs = {
             name: parallel(delayed(trial.select)(s, f) for f in folds) for name, s in named.items()
         }
-        everything = np.ones(X.shape[1], bool)
-        dummy = trial.baseline(folds, ~everything, Parallel(1), "The scorer cannot take a dummy")
+        nothing = np.zeros_like(everything)
+        dummy = trial.baseline(folds, nothing, Parallel(1), "The scorer cannot take a dummy")
         full = trial.baseline(folds, everything, parallel, "The estimator cannot take all columns")
     results, names = Comparison(), feature_names(X)
     for name, outcomes in runs.items():
@@ -255,11 +261,11 @@ class _Trial:
     scorer: Any
     X: Any
     y: Any
-    groups: Any
+    data: Data
 
     def select(self, selector: Any, fold: Fold) -> tuple[float, Array, float]:
         start = time.perf_counter()
-        support = fit_on(selector, fold.train, self.X, self.y, self.groups).get_support()
+        support = Sampled(self.X, self.y, self.data).fit(selector, fold.train).support
         seconds = time.perf_counter() - start
         return self.score(fold, support), support, seconds
 

@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from fewer import _checks
 from fewer._base import Selection, Selector
-from fewer._input import Data
+from fewer._docs import documented
+from fewer._input import Data, Metadata
 from fewer._job import Job
 
 BINNINGS = ("quantile", "uniform", "mdl")
@@ -24,6 +25,8 @@ class Options:
     binning: str | None
     n_bins: int | None
     textbook: bool
+    #: The column that holds the groups.
+    groups: int | None
 
 
 def read_binning(value: Any) -> str | None:
@@ -32,7 +35,7 @@ def read_binning(value: Any) -> str | None:
 
 
 class Filter(Selector):
-    """A subclass stores its parameters and implements ``_select``."""
+    """A subclass stores its parameters, and implements ``fit`` and ``_select``."""
 
     #: What to try when "auto" finds nothing.
     _hint = (
@@ -43,25 +46,13 @@ class Filter(Selector):
     @abstractmethod
     def _select(self, data: Data, options: Options, job: Job) -> Selection: ...
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Choose the columns.
-
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix of shape (n_samples, n_features)
-            Numbers, text, categories, booleans and dates, with or without gaps. Selectors built on
-            counts or moments also take a polars LazyFrame, a DuckDB relation, a PyArrow dataset,
-            and a Dask array or DataFrame.
-        y : array-like of shape (n_samples,) or str
-            Classes or numbers; for a lazy table, the name of the target column.
-        sample_weight : array-like of shape (n_samples,), default=None
-            How often each row counts. If any weight is a fraction, their scale does not matter.
-
-        Returns
-        -------
-        self
-        """
-        return self._fit(self._read(X, y, sample_weight))
+    def _read(self, X: Any, y: Any, metadata: Metadata, task: str | None = None) -> Data:
+        data = super()._read(X, y, metadata, task)
+        # The published methods know one kind of weight, and a whole one repeats its row.
+        is_textbook = _checks.flag("textbook", getattr(self, "textbook", False))
+        if is_textbook and data.weights is not None and not (data.weights % 1).any():
+            data.weights, data.frequencies = None, data.row_weights
+        return data
 
     def _fit(self, data: Data) -> Self:
         options = self._options(data)
@@ -85,4 +76,40 @@ class Filter(Selector):
             binning=read_binning(given.get("binning", "auto")),
             n_bins=_checks.n_bins(given.get("n_bins", "auto")),
             textbook=_checks.flag("textbook", given.get("textbook", False)),
+            groups=data.group_column,
         )
+
+
+class SupervisedFilter(Filter):
+    """A filter that takes a target and all metadata."""
+
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": True}
+
+    @documented
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        frequency: Any = None,
+        groups: Any = None,
+    ) -> Self:
+        """Choose the columns.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_samples, n_features)
+            Numbers, text, categories, booleans and dates, with or without gaps. Selectors built on
+            counts or moments also take a polars LazyFrame, a DuckDB relation, a PyArrow dataset,
+            and a Dask array or DataFrame.
+        y : array-like of shape (n_samples,) or str
+            Classes or numbers; for a lazy table, the name of the target column.
+        {weights}
+        {groups}
+
+        Returns
+        -------
+        self
+        """
+        return self._fit(self._read(X, y, Metadata(sample_weight, frequency, groups)))

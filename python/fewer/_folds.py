@@ -14,7 +14,7 @@ from sklearn.model_selection import (
 )
 
 from fewer import _checks
-from fewer._input.data import read_vector
+from fewer._input.metadata import group_codes
 from fewer._input.read import as_container, is_frame
 from fewer._input.table import Array
 
@@ -61,16 +61,6 @@ def _ignores_groups(cv: Any) -> bool:
     """Whether this is one of scikit-learn's splitters that say they have no use for groups."""
     is_theirs = type(cv).__module__.startswith("sklearn.")
     return is_theirs and not cv.get_metadata_routing().consumes("split", ["groups"])
-
-
-def group_codes(groups: Any, n_rows: int) -> Array:
-    """Codes in the sorted order of the labels, so that splitters deal them as they would those."""
-    values = read_vector("groups", groups).values
-    if len(values) != n_rows:
-        raise ValueError(f"groups has {len(values)} values, but X has {n_rows} rows.")
-    if np.isnan(values).any():
-        raise ValueError(f"groups has a missing value in row {np.argmax(np.isnan(values))}.")
-    return np.unique(np.ravel(groups), return_inverse=True)[1]
 
 
 def _positions(rows: Any, n_rows: int) -> Array:

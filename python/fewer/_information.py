@@ -5,13 +5,13 @@ from typing import Any
 from fewer import _checks, _core
 from fewer._base import Selection
 from fewer._docs import documented
-from fewer._filter import Filter, Options
+from fewer._filter import Options, SupervisedFilter
 from fewer._input import Data
 from fewer._job import Job
 
 
 @documented
-class MRMR(Filter):
+class MRMR(SupervisedFilter):
     """Minimum redundancy, maximum relevance.
 
     Starts with the most relevant column, then adds the one whose relevance most outweighs its mean
@@ -39,6 +39,7 @@ class MRMR(Filter):
         Each column's mutual information with the target beyond chance, in bits.
         For FCD and FCQ, its F statistic.
     {pvalues}
+    {assumed}
     {attributes}
 
     References
@@ -93,7 +94,7 @@ class MRMR(Filter):
 
 
 @documented
-class CMIM(Filter):
+class CMIM(SupervisedFilter):
     """Conditional mutual information maximization.
 
     Adds the column that tells most about the target given the pick that covers it best.
@@ -116,6 +117,7 @@ class CMIM(Filter):
     scores_ : ndarray of shape (n_features_in_,)
         Each column's mutual information with the target beyond chance, in bits.
     {pvalues}
+    {assumed}
     {attributes}
 
     References
@@ -167,7 +169,7 @@ class CMIM(Filter):
 
 
 @documented
-class JMI(Filter):
+class JMI(SupervisedFilter):
     """Joint mutual information.
 
     Adds the column that tells most about the target when paired with each pick.
@@ -193,6 +195,7 @@ class JMI(Filter):
     scores_ : ndarray of shape (n_features_in_,)
         Each column's mutual information with the target beyond chance, in bits.
     {pvalues}
+    {assumed}
     {attributes}
 
     References
@@ -247,7 +250,7 @@ class JMI(Filter):
 
 
 @documented
-class FCBF(Filter):
+class FCBF(SupervisedFilter):
     """The fast correlation-based filter.
 
     Visits the columns that beat chance from the highest symmetric uncertainty with the target
@@ -275,6 +278,7 @@ class FCBF(Filter):
         Each column's symmetric uncertainty with the target, from 0 to 1. With MDL bins it is 0
         for a column that fails the test against chance.
     {pvalues}
+    {assumed}
     {attributes}
 
     References

@@ -5,13 +5,13 @@ from typing import Any
 from fewer import _checks, _core
 from fewer._base import Selection
 from fewer._docs import documented
-from fewer._filter import Filter, Options
-from fewer._input import Data
+from fewer._filter import Options, SupervisedFilter
+from fewer._input import Data, Metadata
 from fewer._job import Job
 
 
 @documented
-class Ranker(Filter):
+class Ranker(SupervisedFilter):
     """Keep the columns that score highest on their own.
 
     It is the fastest kind of selector, but keeps near-copies side by side. "auto" keeps what beats
@@ -42,10 +42,10 @@ class Ranker(Filter):
     scores_ : ndarray of shape (n_features_in_,)
         Each column's score. "chi2" gives the statistic here, and ranks by its p-value.
     pvalues_ : ndarray of shape (n_features_in_,)
-        From the criterion's own test, or else from the F test (for moments) or the test of
-        independence (for bins). With "auto", a column with outliers that passes on moments gets
-        the higher of the two. For "knn_mutual_info" they come from shuffled labels, and only
-        with "auto". Absent where there is no test.
+        From a test that sees what the criterion scores. With "auto", a column whose tails could
+        mislead a test on moments must pass one on ranks too, and gets the higher p-value. Absent
+        where there is no test, as for "knn_mutual_info" with a count.
+    {assumed}
     {attributes}
 
     Examples
@@ -94,8 +94,8 @@ class Ranker(Filter):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _read(self, X: Any, y: Any, sample_weight: Any = None, task: str | None = None) -> Data:
-        return super()._read(X, None if self.criterion == "euclidean" else y, sample_weight, task)
+    def _read(self, X: Any, y: Any, metadata: Metadata, task: str | None = None) -> Data:
+        return super()._read(X, None if self.criterion == "euclidean" else y, metadata, task)
 
     def _select(self, data: Data, options: Options, job: Job) -> Selection:
         criterion = _checks.choice("criterion", self.criterion, _core.CRITERIA)

@@ -1,19 +1,22 @@
 """The Relief family, which finds columns that matter only together."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from fewer import _checks, _core
 from fewer._base import Selection
 from fewer._docs import documented
 from fewer._filter import Filter, Options
-from fewer._input import Data
+from fewer._input import Data, Metadata
 from fewer._job import Job
 
 
 class _Relief(Filter):
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": True}
+
     _hint = "Among many columns of noise, MRMR and Ranker find weak single effects sooner. "
 
-    def fit(self, X: Any, y: Any = None) -> Self:  # type: ignore[override]
+    @documented
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Choose the columns.
 
         Parameters
@@ -22,12 +25,13 @@ class _Relief(Filter):
             Numbers, text, categories, booleans and dates, with or without gaps.
         y : array-like of shape (n_samples,)
             Classes or numbers.
+        {groups}
 
         Returns
         -------
         self
         """
-        return self._fit(self._read(X, y))
+        return self._fit(self._read(X, y, Metadata(groups=groups)))
 
 
 @documented
@@ -36,7 +40,8 @@ class ReliefF(_Relief):
 
     Compares each row with its nearest rows of every class. A column gains what it differs by from
     those of other classes, and loses what it differs by within the class. "auto" keeps the columns
-    that beat their scores under shuffled labels, which takes about ten times as long as a count.
+    that beat chance alone, or beat what they score when shuffled beside those. That takes 5 to 20
+    times as long as a count.
 
     Parameters
     ----------
@@ -55,6 +60,7 @@ class ReliefF(_Relief):
     Attributes
     ----------
     {relief_attributes}
+    {assumed}
     {attributes}
 
     References
@@ -112,8 +118,8 @@ class MultiSURF(_Relief):
     """Relief without a number of neighbours to choose.
 
     A row's neighbours are all that are nearer than the mean of its distances less half their
-    standard deviation. A numeric target is weighed as in RReliefF. "auto" keeps the columns that
-    beat their scores under shuffled labels, which takes about ten times as long as a count.
+    standard deviation. A numeric target is weighed as in RReliefF. "auto" is as in
+    :class:`ReliefF`.
 
     Parameters
     ----------
@@ -130,6 +136,7 @@ class MultiSURF(_Relief):
     Attributes
     ----------
     {relief_attributes}
+    {assumed}
     {attributes}
 
     References

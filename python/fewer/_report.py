@@ -20,8 +20,9 @@ class Report:
     """A selector's verdict on every input column. It prints as a table.
 
     ``reason`` is one of ``selected``, ``included``, ``excluded``, ``constant``, ``identifier``,
-    ``duplicate``, ``redundant``, ``below_chance``, ``beyond_limit`` and ``over_budget``.
-    ``related_to`` names the kept column that made a duplicate or redundant one needless.
+    ``duplicate``, ``redundant``, ``not_needed``, ``below_chance``, ``beyond_limit`` and
+    ``over_budget``. ``related_to`` names the kept column that carries a duplicate or redundant one.
+    Below the table it says what was assumed of the rows, and any limit that cut the method short.
     """
 
     def __init__(
@@ -32,7 +33,9 @@ class Report:
         scores: Array | None,
         reasons: Sequence[str],
         related: Array,
+        notes: Sequence[str] = (),
     ) -> None:
+        self._notes = [note for note in notes if note]
         self._method = method
         self._names = names
         self._picks = picks
@@ -94,7 +97,7 @@ class Report:
     def __repr__(self) -> str:
         rows, rest = self._rows()
         table = text_table([_HEADER, *rows], "><><<")
-        return "\n".join(filter(None, [self._title(), table, rest]))
+        return "\n".join(filter(None, [self._title(), table, rest, *self._notes]))
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: Sequence[str]) -> str:
@@ -107,7 +110,7 @@ class Report:
             f"<caption>{html.escape(self._title())}</caption>"
             f"<thead>{line('th', _HEADER)}</thead>"
             f"<tbody>{''.join(line('td', row) for row in rows)}</tbody>"
-            f"</table>{html.escape(rest)}</div>"
+            f"</table>{'<br>'.join(map(html.escape, filter(None, [rest, *self._notes])))}</div>"
         )
 
 

@@ -1,14 +1,25 @@
 """Fits a selector on parts of the rows, and measures how much its choice varies."""
 
 import warnings
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from fewer._base import Selector
 from fewer._folds import take_rows
+from fewer._input import Data, take_columns
 from fewer._input.table import Array
+
+
+class Vote(NamedTuple):
+    """One fit's mask, and its reasons and related columns if it gives any."""
+
+    support: Array
+    reasons: Any
+    related: Any
 
 
 def prepared(selector: Any, task: str | None) -> Any:
@@ -22,14 +33,50 @@ def prepared(selector: Any, task: str | None) -> Any:
     return selector.set_params(progress=False) if "progress" in own else selector
 
 
-def fit_on(selector: Any, rows: Array, X: Any, y: Any, groups: Any, weights: Any = None) -> Any:
-    """A copy fitted on ``rows``. Keeping few or no columns there is a result, not a warning."""
-    params = {} if weights is None else {"sample_weight": weights[rows]}
-    if groups is not None and has_fit_parameter(selector, "groups"):
-        params["groups"] = np.asarray(groups)[rows]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"\w+ (found nothing|kept \d+ columns, fewer)")
-        return clone(selector).fit(take_rows(X, rows), take_rows(y, rows), **params)
+@dataclass
+class Sampled:
+    """A table whose rows are drawn, with what a selector is given beside them."""
+
+    X: Any
+    y: Any
+    data: Data
+
+    def fit(self, selector: Any, rows: Array, frequencies: Array | None = None) -> Vote:
+        """Fit a copy on ``rows``. Keeping few or no columns there is a result, not a warning.
+
+        ``frequencies`` replace the table's own.
+        """
+        data, X = self.data, take_rows(self.X, rows)
+        if frequencies is not None:
+            data = replace(data, frequencies=frequencies)
+        given = {"sample_weight": data.row_weights}
+        if has_fit_parameter(selector, "frequency"):
+            given = {"sample_weight": data.weights, "frequency": data.frequencies}
+        if has_fit_parameter(selector, "groups"):
+            given["groups"] = data.groups
+        params: dict[str, Any] = {
+            k: values[rows] for k, values in given.items() if values is not None
+        }
+        selector, hidden = clone(selector), data.group_column
+        if hidden is not None and isinstance(selector, Selector):
+            if "groups" in given:
+                params["groups"] = hidden
+            else:
+                selector.set_params(
+                    exclude=[*data.table.positions("exclude", selector.exclude), hidden]
+                )
+            hidden = None
+        elif hidden is not None:
+            X = take_columns(X, np.delete(np.arange(X.shape[1]), hidden))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r"\w+ (found nothing|kept \d+ columns, fewer)")
+            selector.fit(X, take_rows(self.y, rows), **params)
+        support = selector.get_support()
+        return Vote(
+            support if hidden is None else np.insert(support, hidden, False),
+            getattr(selector, "_reasons", None),
+            getattr(selector, "_related", None),
+        )
 
 
 def stability_index(supports: Array) -> float:

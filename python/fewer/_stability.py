@@ -1,28 +1,30 @@
 """Selection by agreement between subsamples."""
 
 from collections import Counter
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import check_random_state, get_tags
 
-from fewer import _checks
+from fewer import _checks, _core
 from fewer._base import Selection, Selector
 from fewer._docs import documented
-from fewer._folds import as_rows, group_codes
-from fewer._input import Data
+from fewer._folds import as_rows
+from fewer._input import Data, Metadata
 from fewer._input.table import Array
-from fewer._resampling import fit_on, prepared, stability_index
+from fewer._job import Job
+from fewer._null import Null
+from fewer._resampling import Sampled, Vote, prepared, stability_index
 
 
 @documented
 class StabilitySelector(MetaEstimatorMixin, Selector):
     """Keep the columns that a selector chooses in most subsamples of the rows.
 
-    Near-copies share their votes, so a selector that avoids redundancy may leave all of them short
-    of the threshold; a fixed size then keeps the most frequent.
+    The votes for a set of near-copies are counted together, and the one with the most is kept.
+    Groups, runs and stretches of a series enter a subsample whole.
 
     Parameters
     ----------
@@ -43,9 +45,11 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
-        The share of the subsamples in which each column was chosen.
+        The share of the subsamples in which each column was chosen. For the first of a set of
+        near-copies, it is the share in which any of them was.
     stability_ : float
         Nogueira's index of those choices: 1 if all agree, and about 0 for random ones.
+    {assumed}
     {attributes}
 
     References
@@ -61,6 +65,7 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
     [6, 9, 12]
     """
 
+    __metadata_request__fit: ClassVar = {"groups": True}
     _score_label = "Share of subsamples that kept it"
 
     def __init__(
@@ -86,39 +91,47 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **params: Any) -> Self:
+    @documented
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        frequency: Any = None,
+        groups: Any = None,
+    ) -> Self:
         """Choose the columns.
 
         Parameters
         ----------
         X : array, data frame or sparse matrix of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
-        groups : array-like of shape (n_samples,), default=None
-            Rows of a group enter a subsample together.
-        **params
-            ``sample_weight`` is passed on to the selector.
+        {weights}
+        {groups}
 
         Returns
         -------
         self
         """
-        weights = params.pop("sample_weight", None)
-        if params:
-            raise TypeError(f"fit got an unexpected parameter {next(iter(params))!r}.")
-        data = self._read(X, y, weights, task=self._task())
+        data = self._read(X, y, Metadata(sample_weight, frequency, groups), task=self._task())
         wanted = _checks.size(self.n_features_to_select, data.table.n_columns)
         threshold = _checks.number("threshold", self.threshold, 0, 1)
         floor = _checks.whole("min_features_to_select", self.min_features_to_select, 0)
-        selector, X, y = prepared(self.selector, data.task), as_rows(X), as_rows(y)
-        subsamples = self._subsamples(data, groups)
-        tasks = (delayed(_vote)(selector, rows, X, y, groups, data.weights) for rows in subsamples)
-        votes: list[_Vote] = []
+        selector = prepared(self.selector, data.task)
+        votes: list[Vote] = []
         with self._job() as job:
+            null = Null(data, [], Job(n_jobs=self.n_jobs))
+            subsamples = self._subsamples(data, null.blocks())
+            fit = delayed(Sampled(as_rows(X), as_rows(y), data.metadata_only()).fit)
+            tasks = (fit(selector, *subsample) for subsample in subsamples)
             for vote in Parallel(self.n_jobs, return_as="generator")(tasks):
                 votes.append(vote)
                 job.update("subsampling", len(votes), len(subsamples))
-        self.stability_ = stability_index(np.array([support for support, _, _ in votes]))
-        self._store(_tally(votes, wanted, threshold, floor), data)
+            selection = _tally(votes, data, (wanted, threshold, floor), job)
+        selection["assumption"] = null.assumption
+        self.stability_ = stability_index(np.array([vote.support for vote in votes]))
+        self._store(selection, data)
         self._warn_if_short(len(self.selected_), wanted)
         return self
 
@@ -129,21 +142,28 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
         tasks = {"classifier": "classification", "regressor": "regression"}
         return tasks.get(kind or "", getattr(self.selector, "task", "auto"))
 
-    def _subsamples(self, data: Data, groups: Any) -> list[Array]:
+    def _subsamples(self, data: Data, blocks: Array | None) -> list[tuple[Array, Array | None]]:
+        """The rows of each, and their frequencies where those differ from the table's."""
         count = _checks.whole("n_subsamples", self.n_subsamples, 2)
         share = _checks.number("subsample", self.subsample, 0.01, 1)
         rng, n_rows = check_random_state(self.random_state), data.table.n_rows
-        counted = np.ones(n_rows, bool) if data.weights is None else data.weights > 0
-        units = np.arange(n_rows) if groups is None else group_codes(groups, n_rows)
+        weights = data.row_weights
+        counted = np.ones(n_rows, bool) if weights is None else weights > 0
+        if blocks is None and data.frequencies is not None:
+            counts = (data.frequencies * counted).astype(np.int64)
+            thinned = [rng.binomial(counts, share).astype(float) for _ in range(count)]
+            return [(np.flatnonzero(left), left) for left in thinned]
+        units = np.arange(n_rows) if blocks is None else blocks
         strata = [np.unique(units[counted])]
-        if groups is None and data.codes is not None:
-            strata = [np.flatnonzero(counted & (data.codes == k)) for k in range(data.n_classes)]
+        if data.codes is not None:
+            classes = [np.unique(units[counted & (data.codes == k)]) for k in range(data.n_classes)]
+            strata = classes if sum(map(len, classes)) == len(strata[0]) else strata
 
         def draw() -> Array:
             drawn = [rng.permutation(s)[: int(np.ceil(share * len(s)))] for s in strata]
-            return np.flatnonzero(np.isin(units, np.concatenate(drawn)))
+            return np.flatnonzero(np.isin(units, np.concatenate(drawn)) & counted)
 
-        return [draw() for _ in range(count)]
+        return [(draw(), None) for _ in range(count)]
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.selector)
@@ -151,36 +171,40 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
         return tags
 
 
-#: One fit's mask, and its reasons and related columns if it gives any.
-_Vote = tuple[Array, Any, Any]
-
-
-def _vote(selector: Any, *arguments: Any) -> _Vote:
-    fitted = fit_on(selector, *arguments)
-    return (
-        fitted.get_support(),
-        getattr(fitted, "_reasons", None),
-        getattr(fitted, "_related", None),
-    )
-
-
-def _tally(votes: list[_Vote], wanted: int | None, threshold: float, floor: int) -> Selection:
+def _tally(
+    votes: list[Vote], data: Data, size: tuple[int | None, float, int], job: Job
+) -> Selection:
     """Order by frequency. A dropped column gets the reason that it was most often dropped for."""
-    shares = np.mean([support for support, _, _ in votes], axis=0)
+    wanted, threshold, floor = size
+    supports = np.array([vote.support for vote in votes])
+    shares = supports.mean(axis=0)
     reasons, related = ["beyond_limit"] * len(shares), np.full(len(shares), -1)
-    if votes[0][1] is not None:
-        for j, given in enumerate(zip(*(own for _, own, _ in votes), strict=True)):
+    if votes[0].reasons is not None:
+        for j, given in enumerate(zip(*(vote.reasons for vote in votes), strict=True)):
             counts = Counter(given)
             del counts["selected"]
             reasons[j] = counts.most_common(1)[0][0] if counts else "beyond_limit"
-            related[j] = votes[given.index(reasons[j])][2][j] if counts else -1
+            related[j] = votes[given.index(reasons[j])].related[j] if counts else -1
     included = np.array(reasons) == "included"
-    order = np.lexsort((-shares, ~included))[: np.count_nonzero(shares)]
-    count = wanted or max(np.count_nonzero(shares >= threshold), floor)
+    voted = np.lexsort((-shares, ~included))[: np.count_nonzero(shares)]
+    leaders = np.arange(len(shares))
+    leaders[voted] = _core.near_copies(data, voted.tolist(), job)
+    leaders[included] = np.flatnonzero(included)
+    is_copy = leaders != np.arange(len(shares))
+    for j in set(leaders[is_copy].tolist()):
+        shares[j] = supports[:, leaders == j].any(axis=1).mean()
+    order = np.lexsort((-shares, ~included, is_copy))
+    order = order[shares[order] > 0]
+    count = wanted or max(np.count_nonzero(shares[~is_copy] >= threshold), floor)
     picks = order[: max(count, included.sum())].tolist()
+    for j in np.flatnonzero(is_copy).tolist():
+        reasons[j], related[j] = "duplicate" if reasons[j] == "duplicate" else "redundant", j
+    related[related >= 0] = leaders[related[related >= 0]]
     for j in picks:
         reasons[j], related[j] = "included" if included[j] else "selected", -1
-    related[~np.isin(related, picks)] = -1
+    # What was redundant to a column that is not kept is, like that column, not chosen often enough.
+    for j in np.flatnonzero((related >= 0) & ~np.isin(related, picks)).tolist():
+        reasons[j], related[j] = "beyond_limit", -1
     return {
         "picks": picks,
         "path": [([j], [], float(shares[j]), [], None) for j in picks],
@@ -189,4 +213,5 @@ def _tally(votes: list[_Vote], wanted: int | None, threshold: float, floor: int)
         "reasons": reasons,
         "related": related,
         "stop": "size" if len(picks) == wanted else "finished",
+        "assumption": None,
     }

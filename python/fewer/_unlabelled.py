@@ -8,8 +8,8 @@ from fewer import _checks, _core
 from fewer._base import Selection
 from fewer._docs import documented
 from fewer._filter import Filter, Options
-from fewer._input import Data
-from fewer._input.data import read_vector
+from fewer._input import Data, Metadata
+from fewer._input.read import read_vector
 from fewer._input.table import Array
 from fewer._job import Job
 
@@ -17,7 +17,7 @@ from fewer._job import Job
 class _Unlabelled(Filter):
     _hint = ""
 
-    def fit(self, X: Any, y: Any = None) -> Self:  # type: ignore[override]
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the columns.
 
         Parameters
@@ -34,7 +34,7 @@ class _Unlabelled(Filter):
         return self._fit(self._read_unlabelled(X, y))
 
     def _read_unlabelled(self, X: Any, y: Any) -> Data:
-        return self._read(X, None)
+        return self._read(X, None, Metadata())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -114,9 +114,9 @@ class LaplacianScore(_Unlabelled):
 
     def _read_unlabelled(self, X: Any, y: Any) -> Data:
         if not _checks.flag("semi_supervised", self.semi_supervised):
-            return self._read(X, None)
+            return self._read(X, None, Metadata())
         codes = None if y is None else _known_classes(y) + 1
-        data = self._read(X, codes, task="classification")
+        data = self._read(X, codes, Metadata(), task="classification")
         # The gate drops the code of unlabelled rows where there are none.
         if codes is not None:
             data.codes, data.n_classes = codes.astype(np.uint32), int(codes.max()) + 1
@@ -262,7 +262,10 @@ class PrincipalFeatures(_Unlabelled):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    @documented
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, frequency: Any = None
+    ) -> Self:
         """Choose the columns.
 
         Parameters
@@ -271,14 +274,13 @@ class PrincipalFeatures(_Unlabelled):
             Numbers, with or without gaps.
         y : None
             Ignored.
-        sample_weight : array-like of shape (n_samples,), default=None
-            How often each row counts.
+        {weights}
 
         Returns
         -------
         self
         """
-        return self._fit(self._read(X, None, sample_weight))
+        return self._fit(self._read(X, None, Metadata(sample_weight, frequency)))
 
     def _select(self, data: Data, options: Options, job: Job) -> Selection:
         return _core.principal_features(data, options, job)

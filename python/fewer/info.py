@@ -13,8 +13,8 @@ from scipy import sparse
 
 from fewer import _checks, _core
 from fewer._docs import documented
-from fewer._input import Data, Table, read_data, read_table
-from fewer._input.data import read_vector, read_weights
+from fewer._input import Data, Metadata, Table, read_data, read_table
+from fewer._input.read import read_vector
 from fewer._input.table import Array
 from fewer._job import Job
 
@@ -30,7 +30,9 @@ __all__ = [
 
 
 @documented
-def entropy(x: Any, *, n_bins: int | None = None, sample_weight: Any = None) -> float:
+def entropy(
+    x: Any, *, n_bins: int | None = None, sample_weight: Any = None, frequency: Any = None
+) -> float:
     """H(x).
 
     Parameters
@@ -44,12 +46,12 @@ def entropy(x: Any, *, n_bins: int | None = None, sample_weight: Any = None) -> 
     >>> info.entropy(["a", "a", "b", None])
     1.5
     """
-    return _measure("entropy", n_bins, sample_weight, x=x)
+    return _measure("entropy", n_bins, Metadata(sample_weight, frequency), x=x)
 
 
 @documented
 def conditional_entropy(
-    x: Any, y: Any, *, n_bins: int | None = None, sample_weight: Any = None
+    x: Any, y: Any, *, n_bins: int | None = None, sample_weight: Any = None, frequency: Any = None
 ) -> float:
     """H(x | y): what is left to know of ``x`` once ``y`` is known.
 
@@ -58,12 +60,12 @@ def conditional_entropy(
     x, y : array-like of shape (n_samples,) or (n_samples, n_columns)
     {info}
     """
-    return _measure("entropy", n_bins, sample_weight, x=x, y=y)
+    return _measure("entropy", n_bins, Metadata(sample_weight, frequency), x=x, y=y)
 
 
 @documented
 def mutual_information(
-    x: Any, y: Any, *, n_bins: int | None = None, sample_weight: Any = None
+    x: Any, y: Any, *, n_bins: int | None = None, sample_weight: Any = None, frequency: Any = None
 ) -> float:
     """I(x; y) = H(x) - H(x | y).
 
@@ -78,12 +80,18 @@ def mutual_information(
     >>> info.mutual_information([0.1, 0.2, 0.8, 0.9], [0, 0, 1, 1], n_bins=2)
     1.0
     """
-    return _measure("mutual_information", n_bins, sample_weight, x=x, y=y)
+    return _measure("mutual_information", n_bins, Metadata(sample_weight, frequency), x=x, y=y)
 
 
 @documented
 def conditional_mutual_information(
-    x: Any, y: Any, z: Any, *, n_bins: int | None = None, sample_weight: Any = None
+    x: Any,
+    y: Any,
+    z: Any,
+    *,
+    n_bins: int | None = None,
+    sample_weight: Any = None,
+    frequency: Any = None,
 ) -> float:
     """I(x; y | z): what ``x`` tells about ``y`` once ``z`` is known.
 
@@ -92,12 +100,12 @@ def conditional_mutual_information(
     x, y, z : array-like of shape (n_samples,) or (n_samples, n_columns)
     {info}
     """
-    return _measure("mutual_information", n_bins, sample_weight, x=x, y=y, z=z)
+    return _measure("mutual_information", n_bins, Metadata(sample_weight, frequency), x=x, y=y, z=z)
 
 
 @documented
 def symmetric_uncertainty(
-    x: Any, y: Any, *, n_bins: int | None = None, sample_weight: Any = None
+    x: Any, y: Any, *, n_bins: int | None = None, sample_weight: Any = None, frequency: Any = None
 ) -> float:
     """2 I(x; y) / (H(x) + H(y)), from 0 to 1; 0 if both are constant.
 
@@ -106,7 +114,7 @@ def symmetric_uncertainty(
     x, y : array-like of shape (n_samples,) or (n_samples, n_columns)
     {info}
     """
-    return _measure("symmetric_uncertainty", n_bins, sample_weight, x=x, y=y)
+    return _measure("symmetric_uncertainty", n_bins, Metadata(sample_weight, frequency), x=x, y=y)
 
 
 def kl_divergence(x: Any, y: Any, *, n_bins: int | None = None) -> float:
@@ -154,6 +162,7 @@ def pairwise(
     *,
     n_bins: int | None = None,
     sample_weight: Any = None,
+    frequency: Any = None,
     categorical_features: Any = "from_dtype",
     n_jobs: int | None = None,
 ) -> Array:
@@ -178,7 +187,9 @@ def pairwise(
     functions = (mutual_information, symmetric_uncertainty, conditional_entropy)
     name = next((function.__name__ for function in functions if function is measure), measure)
     name = _checks.choice("measure", name, [function.__name__ for function in functions])
-    data = read_data(X, None, sample_weight, categorical_features=categorical_features)
+    data = read_data(
+        X, None, Metadata(sample_weight, frequency), categorical_features=categorical_features
+    )
     return _core.pairwise(data, name, _n_bins(n_bins), Job(n_jobs=n_jobs))
 
 
@@ -186,7 +197,7 @@ def _n_bins(n_bins: Any) -> int | None:
     return None if n_bins is None else _checks.whole("n_bins", n_bins, 2, 65536)
 
 
-def _measure(measure: str, n_bins: Any, sample_weight: Any, **variables: Any) -> float:
+def _measure(measure: str, n_bins: Any, metadata: Metadata, **variables: Any) -> float:
     """Lay the variables side by side in one table, and measure their lists of columns."""
     parts = {
         name: _read_variable(name, values, n_bins is None) for name, values in variables.items()
@@ -201,7 +212,8 @@ def _measure(measure: str, n_bins: Any, sample_weight: Any, **variables: Any) ->
         table.categorical += [own[j] for j in part.categorical]
         table.blocks += part.blocks
         table.n_columns += part.n_columns
-    data = Data(table, weights=read_weights(sample_weight, table.n_rows))
+    data = Data(table)
+    data.add_metadata(metadata)
     return _core.information(data, measure, columns, _n_bins(n_bins), Job())
 
 

@@ -1,9 +1,9 @@
 """Scores of single columns, as functions of ``(X, y)`` that fit ``SelectKBest``.
 
-Each takes raw tables, ``sample_weight``, and the keyword parameters of :class:`fewer.Ranker` that
-bear on scores: ``task``, ``categorical_features``, ``binning``, ``n_bins``, ``textbook`` and
-``n_jobs``. A score with a test of its own returns ``(scores, pvalues)``, which also fits
-``SelectFdr``; the others return the scores alone.
+Each takes raw tables, ``sample_weight``, ``frequency``, ``groups``, and the keyword parameters of
+:class:`fewer.Ranker` that bear on scores: ``task``, ``categorical_features``, ``binning``,
+``n_bins``, ``textbook`` and ``n_jobs``. A score with a test of its own returns
+``(scores, pvalues)``, which also fits ``SelectFdr``; the others return the scores alone.
 
 >>> from sklearn.datasets import load_wine
 >>> from sklearn.feature_selection import SelectKBest
@@ -16,6 +16,7 @@ bear on scores: ``task``, ``categorical_features``, ``binning``, ``n_bins``, ``t
 from typing import Any
 
 from fewer._base import Selection
+from fewer._input import Metadata
 from fewer._input.table import Array
 from fewer._ranker import Ranker
 
@@ -36,9 +37,10 @@ __all__ = [
 ]
 
 
-def _rank(criterion: str, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Selection:
+def _rank(criterion: str, X: Any, y: Any, **params: Any) -> Selection:
+    metadata = Metadata(*(params.pop(name, None) for name in Metadata._fields))
     ranker = Ranker(criterion, n_features_to_select=1, **params)
-    data = ranker._read(X, y, sample_weight)
+    data = ranker._read(X, y, metadata)
     with ranker._job() as job:
         return ranker._select(data, ranker._options(data), job)
 

@@ -75,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-k", default="auto", type=_size, metavar="SIZE", help="a count, a fraction or auto")
     add("--include", **names, help="columns to keep regardless")
     add("--exclude", **names, help="columns never to keep")
+    add("--groups", metavar="COLUMN", help="the column that says which rows belong together")
     add("--task", default="auto", choices=["auto", "classification", "regression"])
     add("--json", action="store_true", help="print the report as JSON")
     add("--plot", type=Path, metavar="FILE", help="save a picture of the scores")

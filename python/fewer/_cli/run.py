@@ -46,6 +46,9 @@ def _run(options: argparse.Namespace, method: Callable[..., Any], files: Files) 
     )
     if target in include + exclude:
         raise ValueError(f"--include and --exclude cannot name the target, {target!r}.")
+    groups = options.groups and files.find("--groups", options.groups)
+    if groups == target:
+        raise ValueError(f"--groups cannot name the target, {target!r}.")
     table = files.table(target, categorical, exclude)
     selector = method(
         n_features_to_select=options.k,
@@ -55,10 +58,10 @@ def _run(options: argparse.Namespace, method: Callable[..., Any], files: Files) 
         categorical_features=[name for name in categorical if name != target],
     )
     if selector._streams:
-        selector.fit(table, target)
+        selector.fit(table, target, groups=groups)
     else:
         rows = table.to_arrow_table()
-        selector.fit(rows.drop_columns(target), rows[target])
+        selector.fit(rows.drop_columns(target), rows[target], groups=groups)
     if options.plot:
         with output.replacing(options.plot) as path:
             selector.plot().figure.savefig(path)
@@ -77,6 +80,8 @@ def _summary(selector: Any, target: str) -> dict[str, Any]:
         "method": type(selector).__name__,
         "target": target,
         "task": selector.task_,
+        "assumed": getattr(selector, "assumed_", None),
+        "stop_reason": selector.stop_reason_,
         "selected": [report["feature"][j] for j in selector.selected_],
         "columns": [dict(zip(report, row, strict=True)) for row in rows],
     }

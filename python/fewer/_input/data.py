@@ -1,15 +1,20 @@
-"""Reads the target and the weights, and joins them to the table."""
+"""Reads the target, and joins it and the rows' metadata to the table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from scipy import sparse
 
 from fewer import _checks
 from fewer._input import columns
-from fewer._input.read import as_array, is_frame, read_table
+from fewer._input.metadata import (
+    Metadata,
+    group_codes,
+    group_column,
+    read_frequencies,
+    read_weights,
+)
+from fewer._input.read import read_table, read_vector
 from fewer._input.table import Array, Table
 
 #: Up to this many distinct whole numbers are classes without a doubt.
@@ -18,13 +23,17 @@ _SURELY_CLASSES = 20
 
 @dataclass
 class Data:
-    """A table with its target, either class ``codes`` or ``numbers``, and its weights."""
+    """A table with its target, either class ``codes`` or ``numbers``, and its metadata."""
 
     table: Table
     codes: Array | None = None
     n_classes: int = 0
     numbers: Array | None = None
     weights: Array | None = None
+    frequencies: Array | None = None
+    #: Each row's group as a code, or else the column that holds it.
+    groups: Array | None = None
+    group_column: int | None = None
     #: For a table that is not in memory, what reads its rows. ``table`` then has no blocks.
     parts: Any = None
 
@@ -34,11 +43,33 @@ class Data:
             return "classification"
         return None if self.numbers is None and self.parts is None else "regression"
 
+    @property
+    def row_weights(self) -> Array | None:
+        """Weight times frequency, for what has one kind of weight only."""
+        if self.weights is None or self.frequencies is None:
+            return self.frequencies if self.weights is None else self.weights
+        return self.weights * self.frequencies
+
+    def metadata_only(self) -> "Data":
+        """A light copy, without the table's values and the target."""
+        table = Table(self.table.n_rows, self.table.n_columns, self.table.names)
+        return replace(self, table=table, codes=None, numbers=None)
+
+    def add_metadata(self, metadata: Metadata) -> None:
+        n_rows = self.table.n_rows
+        self.weights = read_weights("sample_weight", metadata.sample_weight, n_rows)
+        self.frequencies = read_frequencies(metadata.frequency, n_rows)
+        if (weights := self.row_weights) is not None and not weights.any():
+            raise ValueError("Every row has a sample_weight or a frequency of zero.")
+        self.group_column = group_column(metadata.groups, self.table)
+        if metadata.groups is not None and self.group_column is None:
+            self.groups = group_codes(metadata.groups, n_rows)
+
 
 def read_data(
     X: Any,
     y: Any = None,
-    sample_weight: Any = None,
+    metadata: Metadata = Metadata(),  # noqa: B008
     *,
     task: Any = "auto",
     categorical_features: Any = "from_dtype",
@@ -46,65 +77,26 @@ def read_data(
 ) -> Data:
     """Read everything that ``fit`` is given. Rows match by position, never by index."""
     _checks.choice("task", task, ("auto", "classification", "regression"))
-    table = read_table(X, categorical_features, exclude=exclude)
-    data = Data(table, weights=read_weights(sample_weight, table.n_rows))
+    data = Data(read_table(X, categorical_features, exclude=exclude))
+    data.add_metadata(metadata)
     if y is not None:
         _add_target(data, read_vector("y", y), task)
     return data
 
 
-def read_weights(sample_weight: Any, n_rows: int) -> Array | None:
-    if sample_weight is None:
-        return None
-    try:
-        weights = np.asarray(as_array(sample_weight), np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"sample_weight must be a number for each row: {error}.") from None
-    if weights.ndim == 0:
-        weights = np.full(n_rows, weights)
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
-    if not (np.isfinite(weights).all() and weights.min() >= 0):
-        raise ValueError("sample_weight must be finite and not negative.")
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero; at least one weight must be positive.")
-    return np.ascontiguousarray(weights)
-
-
-def read_vector(
-    name: str, values: Any, origin: Any = None, as_labels: bool = False
-) -> columns.Column:
-    """Read one column that came as a list, array, series or one-column table."""
-    if sparse.issparse(values):
-        raise TypeError(f"{name} must be a dense column; got a sparse matrix.")
-    if is_frame(values) and values.shape[1] == 1:
-        values = nw.from_native(values, eager_only=True)[:, 0]
-    if isinstance(values, str):
-        raise TypeError(f"{name} must be a column; only a lazy table takes a name ({values!r}).")
-    series = nw.from_native(values, series_only=True, pass_through=True)
-    try:
-        if isinstance(series, nw.Series):
-            return columns.from_series(series, as_labels, origin)
-        array = as_array(values)
-        if array.ndim == 2 and array.shape[1] == 1:
-            array = array[:, 0]
-        if array.ndim != 1:
-            raise ValueError(f"should be a 1d array, got an array of shape {array.shape} instead")
-        return columns.from_array(array, as_labels, origin)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} {error}.") from error
-
-
 def _add_target(data: Data, target: columns.Column, task: str) -> None:
     values = target.values
     check_length(values, data.table.n_rows)
-    if data.weights is not None:
+    if (weights := data.row_weights) is not None:
         # Rows of weight 0 have vanished: whatever they hold, they add no class and no error.
-        values = np.where(data.weights > 0, values, values[np.argmax(data.weights)])
+        values = np.where(weights > 0, values, values[np.argmax(weights)])
     task = evident_task(target._replace(values=values), task)
     if task != "regression":
         distinct, codes = factorize(values)
-        counts = np.bincount(codes if data.weights is None else codes[data.weights > 0])
+        rows = data.frequencies
+        if weights is not None:
+            rows = (weights > 0) * (1 if rows is None else rows)
+        counts = np.bincount(codes, rows)
         if task == "classification" or are_classes(distinct, counts):
             data.codes, data.n_classes = codes.astype(np.uint32), len(distinct)
             return

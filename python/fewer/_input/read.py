@@ -107,6 +107,30 @@ def read_table(
     return table
 
 
+def read_vector(
+    name: str, values: Any, origin: Any = None, as_labels: bool = False
+) -> columns.Column:
+    """Read one column that came as a list, array, series or one-column table."""
+    if sparse.issparse(values):
+        raise TypeError(f"{name} must be a dense column; got a sparse matrix.")
+    if is_frame(values) and values.shape[1] == 1:
+        values = nw.from_native(values, eager_only=True)[:, 0]
+    if isinstance(values, str):
+        raise TypeError(f"{name} must be a column; only a lazy table takes a name ({values!r}).")
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    try:
+        if isinstance(series, nw.Series):
+            return columns.from_series(series, as_labels, origin)
+        array = as_array(values)
+        if array.ndim == 2 and array.shape[1] == 1:
+            array = array[:, 0]
+        if array.ndim != 1:
+            raise ValueError(f"should be a 1d array, got an array of shape {array.shape} instead")
+        return columns.from_array(array, as_labels, origin)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} {error}.") from error
+
+
 def _compressed(X: Any) -> tuple[Array, Array, Array]:
     if X.dtype.kind == "c":
         raise ValueError("Complex data not supported.")

@@ -34,9 +34,13 @@ class Table:
     #: For each column of times or huge integers, the value that now reads as 0.
     origins: dict[int, Any] = field(default_factory=dict)
 
+    def name(self, position: int) -> Any:
+        """A column's label, or else its position."""
+        return position if self.names is None else self.names[position]
+
     def describe(self, position: int) -> str:
         """How an error refers to a column."""
-        return f"Column {position if self.names is None else self.names[position]!r}"
+        return f"Column {self.name(position)!r}"
 
     def column(self, position: int) -> Array:
         """One column's numbers."""

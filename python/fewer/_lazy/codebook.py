@@ -9,7 +9,8 @@ import numpy as np
 from fewer import _core
 from fewer._input import Data, Table, read_table
 from fewer._input.columns import as_list
-from fewer._input.data import are_classes, check_length, evident_task, factorize, read_vector
+from fewer._input.data import are_classes, check_length, evident_task, factorize
+from fewer._input.read import read_vector
 from fewer._input.table import Array
 
 #: A target with more distinct values than this is not counted further.

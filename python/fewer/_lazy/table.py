@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from fewer import _checks
-from fewer._input import Data, Table, read_table
+from fewer._input import Data, Metadata, Table, read_table
+from fewer._input.metadata import group_column
 from fewer._lazy.codebook import Census, Codebook
 
 
@@ -45,7 +46,7 @@ class LazyTable(ABC):
 def read_lazy(
     lazy: LazyTable,
     y: Any,
-    sample_weight: Any,
+    metadata: Metadata,
     *,
     task: Any,
     categorical_features: Any,
@@ -55,8 +56,9 @@ def read_lazy(
     _checks.choice("task", task, ("auto", "classification", "regression"))
     if y is None:
         raise ValueError("Selection without a target needs all rows at once; load the table.")
-    if sample_weight is not None:
-        raise ValueError("A lazy table cannot take sample_weight; load the table, or drop them.")
+    for name in ("sample_weight", "frequency"):
+        if getattr(metadata, name) is not None:
+            raise ValueError(f"A lazy table cannot take {name}; load the table, or drop them.")
     lazy.set_target(y)
     census = lazy.census(task)
     if not any(census.lengths):
@@ -64,6 +66,9 @@ def read_lazy(
     head = read_table(lazy.head(), categorical_features, exclude=exclude)
     table = Table(sum(census.lengths), head.n_columns, head.names)
     table.categorical, table.origins = head.categorical, head.origins
+    groups = group_column(metadata.groups, table)
+    if groups is None and metadata.groups is not None:
+        raise TypeError("With a lazy table, groups is the name or position of a column.")
     excluded = set(table.positions("exclude", exclude))
     lazy.codebook = Codebook(table, set(head.levels), excluded, census.classes())
-    return Data(table, n_classes=len(lazy.codebook.classes), parts=lazy)
+    return Data(table, n_classes=len(lazy.codebook.classes), group_column=groups, parts=lazy)

@@ -15,18 +15,20 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from fewer import _checks
 from fewer._base import Selection, Selector
-from fewer._input import Data, Table
-from fewer._input.data import read_weights
+from fewer._input import Data, Metadata, Table
+from fewer._job import Job
+from fewer._null import Null
 from fewer._plan import count_units
+from fewer._wrappers.rows import Rows
 from fewer._wrappers.trial import Trial, score_best, weight_params, weight_requests
 
 
 class Wrapper(Selector):
     """A subclass has an ``estimator``, which may be None."""
 
-    __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": True}
+    __metadata_request__fit: ClassVar = dict.fromkeys(Metadata._fields, True)
 
-    def _read_for_estimator(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Data, Any]:
+    def _read_for_estimator(self, X: Any, y: Any, metadata: Metadata) -> tuple[Data, Any]:
         """The data, with the task that the estimator implies, and ``y`` as it should get it."""
         estimator = self.estimator
         if isinstance(estimator, type) or not hasattr(estimator, "fit"):
@@ -37,32 +39,43 @@ class Wrapper(Selector):
         labels = None if y is None else np.asarray(y)
         classes = is_classifier(estimator)
         if labels is None or not (classes or is_regressor(estimator)):
-            return self._read(X, labels, task="auto"), labels
+            return self._read(X, labels, metadata, task="auto"), labels
         task = "classification" if classes else "regression"
         if labels.ndim == 2 and labels.shape[1] > 1:
-            return self._read(X, labels[:, 0], task=task), labels
-        data, labels = self._read(X, y, task=task), labels.ravel()
+            return self._read(X, labels[:, 0], metadata, task=task), labels
+        data, labels = self._read(X, y, metadata, task=task), labels.ravel()
         if classes and labels.dtype.kind not in "biu":
             # Ties go to the first class, so the codes must follow scikit-learn's order.
             check_classification_targets(labels)
             data.codes = np.unique(labels, return_inverse=True)[1].astype(np.uint32)
-        refuse_one_value(data, read_weights(params.get("sample_weight"), len(labels)))
+        refuse_one_value(data)
         return data, labels
 
-    def _read_for_model(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Data, Any]:
+    def _read_for_model(
+        self, X: Any, y: Any, metadata: Metadata, params: dict[str, Any]
+    ) -> tuple[Data, Any]:
         """As ``_read_for_estimator``, where None stands for a default model of either task."""
         if self.estimator is not None:
-            return self._read_for_estimator(X, y, params)
+            return self._read_for_estimator(X, y, metadata)
         refuse_params(params)
-        data = self._read(X, y, params.get("sample_weight"))
-        refuse_one_value(data, data.weights)
+        data = self._read(X, y, metadata)
+        refuse_one_value(data)
         return data, data.numbers if data.codes is None else data.codes
 
-    def _trial(self, estimator: Any, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Trial:
+    def _rows(self, data: Data, groups: Any, feature_groups: list[list[int]]) -> Rows:
+        """How the rows hang together. A column that was put in a feature group stays in it."""
+        include, exclude = self._forced(data.table)
+        null = Null(data, exclude, Job(n_jobs=self.n_jobs))
+        placed = set(include).union(exclude, *feature_groups)
+        identifiers = [column for column in null.identifiers if column not in placed]
+        if data.group_column is not None:
+            groups = null.blocks()
+        return Rows(null, groups, data.row_weights, identifiers)
+
+    def _trial(self, estimator: Any, X: Any, y: Any, rows: Rows, params: dict[str, Any]) -> Trial:
         """The estimator with its scorer, its data, and the metadata that each should get."""
         scorer = check_scoring(estimator, getattr(self, "scoring", None), allow_none=True)
-        params = dict(params)
-        weights = read_weights(params.pop("sample_weight", None), X.shape[0])
+        groups, weights = rows.groups, rows.weights
         routed = get_config()["enable_metadata_routing"] and estimator is self.estimator
         # Weights need no request. A pipeline would miss one only once it is fitted or scored.
         if routed and (params or weights is None or _all_request(estimator, scorer)):
@@ -134,8 +147,9 @@ def _from_fit_to(method: str) -> MethodMapping:
     return MethodMapping().add(caller="fit", callee=method)
 
 
-def refuse_one_value(data: Data, weights: Any) -> None:
+def refuse_one_value(data: Data) -> None:
     """Fail unless the target varies over the rows that count."""
+    weights = data.row_weights
     target: Any = data.numbers if data.codes is None else data.codes
     counted = target if weights is None else target[weights > 0]
     if counted.min() == counted.max():
@@ -145,7 +159,7 @@ def refuse_one_value(data: Data, weights: Any) -> None:
 
 def refuse_params(params: dict[str, Any]) -> None:
     """Without an estimator, nothing takes further metadata."""
-    if unknown := sorted(params.keys() - {"sample_weight"}):
+    if unknown := sorted(params):
         raise TypeError(f"fit got {', '.join(unknown)}, but there is no estimator to pass it to.")
 
 

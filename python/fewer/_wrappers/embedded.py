@@ -18,9 +18,10 @@ from fewer import _checks
 from fewer._base import Selection
 from fewer._docs import documented
 from fewer._folds import take_rows
-from fewer._input import Data, as_container
+from fewer._input import Data, Metadata, as_container
 from fewer._input.read import is_frame
 from fewer._input.table import Array
+from fewer._null import Null
 from fewer._wrappers.base import Wrapper, naming_text, refuse_infinities
 from fewer._wrappers.encode import Encoded, encode, in_own_units
 from fewer._wrappers.fits import streaming
@@ -63,6 +64,7 @@ class Embedded(Wrapper):
         Each column's importance, or absolute coefficient; 0 for an excluded one.
     pvalues_ : ndarray of shape (n_features_in_,)
         With "auto", the share of shuffled copies that are as important as each column.
+    {assumed}
     {attributes}
 
     Examples
@@ -103,7 +105,17 @@ class Embedded(Wrapper):
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **params: Any) -> Self:
+    @documented
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        frequency: Any = None,
+        groups: Any = None,
+        **params: Any,
+    ) -> Self:
         """Fit the model and choose the columns.
 
         Parameters
@@ -112,22 +124,23 @@ class Embedded(Wrapper):
             Any raw table for the default model, or what the estimator takes.
         y : array-like of shape (n_samples,)
             Classes or numbers.
-        groups : array-like of shape (n_samples,), default=None
-            Only for an estimator that requests them through metadata routing.
-        **params : dict
-            ``sample_weight`` and anything else for the estimator's ``fit``.
+        {model_weights}
+        {groups}
+        {params}
 
         Returns
         -------
         self
         """
-        data, y = self._read_for_model(X, y, params)
+        data, y = self._read_for_model(X, y, Metadata(sample_weight, frequency, groups), params)
         (include, exclude), (size, floor) = self._forced(data.table), self._size(data.table, [])
         alpha = _checks.number("alpha", self.alpha, 1e-12, 1)
         if size is not None and size < len(include):
             raise ValueError(
                 f"include holds {len(include)} columns, more than the {size} to select."
             )
+        rows = self._rows(data, groups, [])
+        exclude += rows.identifiers
         if len(exclude) == data.table.n_columns:
             raise ValueError("Every column is excluded; nothing is left to select from.")
         refuse_infinities(data.table, exclude)
@@ -137,9 +150,9 @@ class Embedded(Wrapper):
             _checks.warn(f"alpha={alpha} would take {1 / alpha:,.0f} fits; using {_LEAST_ALPHA}.")
             alpha = _LEAST_ALPHA
         rounds = 0 if size is not None else math.ceil(1 / alpha)
-        trial = self._trial(self._model(data, rounds), encoded.X, y, groups, params)
+        trial = self._trial(self._model(data, rounds), encoded.X, y, rows, params)
         with naming_text(data.table, exclude):
-            scores, chance = self._importances(trial, encoded, exclude, rounds)
+            scores, chance = self._importances(trial, encoded, exclude, rounds, rows.null)
 
         candidates = np.setdiff1d(np.arange(len(scores)), include + exclude)
         candidates = candidates[np.argsort(-scores[candidates], kind="stable")]
@@ -150,14 +163,13 @@ class Embedded(Wrapper):
         count = max(int(passed), floor - len(include)) if size is None else size - len(include)
         if 0 < count < len(candidates) and not scores[candidates].any():
             warn_of_zeros()
-        self._store(
-            _selection(include, candidates[:count].tolist(), exclude, scores, pvalues), data
-        )
+        selection = _selection(include, candidates[:count].tolist(), exclude, scores, pvalues)
+        self._store(rows.explain(selection), data)
         self._warn_if_short(len(self.selected_), size)
         return self
 
     def _importances(
-        self, trial: Trial, encoded: Encoded, exclude: list[int], rounds: int
+        self, trial: Trial, encoded: Encoded, exclude: list[int], rounds: int, null: Null
     ) -> tuple[Array, Array]:
         """Each column's importance, and all those of the shuffled copies in so many ``rounds``."""
         scores = np.zeros(self.n_features_in_)
@@ -173,11 +185,12 @@ class Embedded(Wrapper):
         owners = np.searchsorted(columns, encoded.owners[inner])
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=rounds or 1)
         getters = [Getter(self.importance_getter, 1, seed) for seed in seeds.tolist()]
-        weigh = partial(_weigh, shuffled=rounds > 0, seeded=self.estimator is None)
+        weigh = delayed(partial(_weigh, trial, owners, seeded=self.estimator is None))
+        tasks = (weigh(one, null.permutation(one.seed) if rounds else None) for one in getters)
         found = []
         with self._job() as job:
             workers = streaming(self.n_jobs if rounds else 1, "generator")
-            for importances in workers(delayed(weigh)(trial, owners, one) for one in getters):
+            for importances in workers(tasks):
                 found.append(importances)
                 job.update("fitting", len(found), len(getters))
         own, shuffled = np.hsplit(np.array(found), [len(columns)])
@@ -196,17 +209,17 @@ class Embedded(Wrapper):
         )
 
 
-def _weigh(trial: Trial, owners: Array, getter: Getter, shuffled: bool, seeded: bool) -> Array:
+def _weigh(
+    trial: Trial, owners: Array, getter: Getter, shuffle: Array | None, seeded: bool
+) -> Array:
     """Each column's importance in one fit, and then that of each shuffled copy, if any."""
     X = trial.X
     if seeded:
         trial = replace(
             trial, estimator=clone(trial.estimator).set_params(random_state=getter.seed)
         )
-    if shuffled:
-        X = _side_by_side(
-            X, take_rows(X, np.random.default_rng(getter.seed).permutation(X.shape[0]))
-        )
+    if shuffle is not None:
+        X = _side_by_side(X, take_rows(X, shuffle))
         owners = np.concatenate([owners, owners + owners[-1] + 1])
     return np.bincount(owners, getter(trial, trial.fit(X), X))
 
@@ -234,4 +247,5 @@ def _selection(
         reasons=reasons.tolist(),
         related=np.full(len(scores), -1),
         stop="size" if is_full else "finished",
+        assumption=None,
     )

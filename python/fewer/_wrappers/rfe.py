@@ -12,8 +12,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from fewer import _checks, _core
 from fewer._base import Selection
 from fewer._docs import documented
-from fewer._folds import Fold, make_folds
-from fewer._input import Data, Table, as_container, read_table
+from fewer._folds import Fold
+from fewer._input import Data, Metadata, Table, as_container, read_table
 from fewer._input.read import as_array
 from fewer._job import Job
 from fewer._plan import read_groups
@@ -21,7 +21,8 @@ from fewer._wrappers import native
 from fewer._wrappers.base import Wrapper, naming_text, refuse_infinities
 from fewer._wrappers.encode import Encoded, encode
 from fewer._wrappers.importances import Getter, warn_of_zeros
-from fewer._wrappers.svm import as_in_the_crate, balanced_weights, default_svm
+from fewer._wrappers.rows import Rows
+from fewer._wrappers.svm import balancing, default_svm, loss_weights
 from fewer._wrappers.trial import Trial, weight_params
 
 
@@ -72,6 +73,7 @@ class RFE(Wrapper):
     ranking_ : ndarray of shape (n_features_in_,)
         1 for the kept columns, 2 for those that went in the last step, and so on.
     {engine_}
+    {assumed}
     {attributes}
 
     Notes
@@ -130,7 +132,17 @@ class RFE(Wrapper):
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **params: Any) -> Self:
+    @documented
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        frequency: Any = None,
+        groups: Any = None,
+        **params: Any,
+    ) -> Self:
         """Eliminate columns.
 
         Parameters
@@ -139,48 +151,53 @@ class RFE(Wrapper):
             Any raw table for the default model, or what the estimator takes.
         y : array-like of shape (n_samples,)
             Classes or numbers.
-        groups : array-like of shape (n_samples,), default=None
-            Rows of one group are never on both sides of a split.
-        **params : dict
-            ``sample_weight`` weights the model and its scorer. Anything else goes to the
-            estimator's ``fit``, or where metadata routing sends it.
+        {model_weights}
+        {groups}
+        {params}
 
         Returns
         -------
         self
         """
-        data, target = self._read_for_model(X, y, params)
+        data, target = self._read_for_model(
+            X, y, Metadata(sample_weight, frequency, groups), params
+        )
         X, rfe = as_container(X), self._elimination(data.table)
+        rows = self._rows(data, groups, rfe.groups)
+        rfe.exclude += rows.identifiers
         refuse_infinities(data.table, rfe.exclude)
         encoded = (
             encode(data.table, rfe.exclude) if self.estimator is None else Encoded.unchanged(X)
         )
         folds = []
         if rfe.size is None:
-            folds = make_folds(self.cv, X, target, groups, classifier=data.codes is not None)
+            folds = rows.folds(self.cv, X, target, classifier=data.codes is not None)
         scoring = self.scoring
         if self.estimator is None and data.n_classes:
             # The fold that holds out the only member of a class may leave nothing to tell apart.
             folds = [fold for fold in folds if np.ptp(target[fold.train])] or folds
             if scoring is not None:
                 data, target = _with_labels(data, y)
-            if (weights := balanced_weights(data)) is not None:
+            if (weights := balancing(data)) is not None:
                 data = replace(data, weights=weights)
                 scoring = "balanced_accuracy" if scoring is None else scoring
-        svm = native.choose_engine(self.engine, self._native(data, target, scoring, rfe, params))
+        is_weighted = any(value is not None for value in (rows.weights, *params.values()))
+        svm = self._native(data, target, scoring, rfe, is_weighted)
+        svm = native.choose_engine(self.engine, svm)
         self.engine_ = "native" if svm else "sklearn"
         with self._job() as job, naming_text(data.table, rfe.exclude):
             if svm is None:
-                trial = self._trial_of_model(data, encoded.X, (target, groups, params), scoring)
+                trial = self._trial_of_model(data, encoded.X, (target, rows, params), scoring)
                 selection = self._by_estimator(trial, encoded, folds, rfe, job)
             elif self.estimator is None:
-                numbers = replace(data, table=read_table(encoded.X))
+                numbers = Data(read_table(encoded.X), data.codes, data.n_classes, data.numbers)
+                numbers.frequencies = loss_weights(data)
                 selection = _core.eliminate_svm(
                     numbers, svm, encoded.owners.tolist(), folds, rfe, job
                 )
             else:
                 selection = _core.eliminate_svm(data, svm, [], folds, rfe, job)
-        self._store_steps(selection, data)
+        self._store_steps(rows.explain(selection), data)
         self._rank()
         self._warn_if_fewer(rfe.size, rfe.groups)
         return self
@@ -192,9 +209,8 @@ class RFE(Wrapper):
         return Elimination(*self._size(table, groups), *self._forced(table), groups, float(step))
 
     def _native(
-        self, data: Data, y: Any, scoring: Any, rfe: Elimination, params: dict[str, Any]
+        self, data: Data, y: Any, scoring: Any, rfe: Elimination, is_weighted: bool
     ) -> native.Native | None:
-        is_weighted = any(value is not None for value in params.values())
         if not _checks.is_auto(self.importance_getter) or (is_weighted and rfe.size is None):
             return None
         if self.estimator is None:
@@ -205,13 +221,13 @@ class RFE(Wrapper):
         return native.recognize(self.estimator, scoring, data, y, native.SVMS)
 
     def _trial_of_model(
-        self, data: Data, X: Any, given: tuple[Any, Any, dict[str, Any]], scoring: Any
+        self, data: Data, X: Any, given: tuple[Any, Rows, dict[str, Any]], scoring: Any
     ) -> Trial:
         if self.estimator is not None:
             return self._trial(self.estimator, X, *given)
         model = default_svm(X, data.codes is not None)
         # The weights that balance the classes are for the fit alone.
-        to_fit, _ = weight_params(model, None, as_in_the_crate(data.weights))
+        to_fit, _ = weight_params(model, None, loss_weights(data))
         trial = self._trial(model, X, *given)
         return replace(trial, scorer=check_scoring(model, scoring), fit_params=to_fit)
 
@@ -247,8 +263,8 @@ class RFE(Wrapper):
 def _with_labels(data: Data, y: Any) -> tuple[Data, Any]:
     """The user's labels, which a scorer may name, and codes that follow their order."""
     labels = as_array(y).ravel()
-    if data.weights is not None:
-        labels = np.where(data.weights > 0, labels, labels[np.argmax(data.weights)])
+    if (weights := data.row_weights) is not None:
+        labels = np.where(weights > 0, labels, labels[np.argmax(weights)])
     if labels.dtype == object and len(set(map(type, labels))) == 1:
         labels = np.array(labels.tolist())
     if labels.dtype.kind not in "biufU" or (labels.dtype.kind == "f" and (labels % 1).any()):

@@ -87,6 +87,7 @@ class SFS(_Sequential):
     ----------
     {search_attributes}
     {engine_}
+    {assumed}
     {attributes}
 
     Notes
@@ -135,6 +136,7 @@ class SBE(_Sequential):
     ----------
     {search_attributes}
     {engine_}
+    {assumed}
     {attributes}
 
     Notes
@@ -183,6 +185,7 @@ class SubsetSearch(Searcher):
     ----------
     {search_attributes}
     {engine_}
+    {assumed}
     {attributes}
 
     Notes

@@ -17,32 +17,37 @@ _MOST_IMBALANCE = 3
 _FEWEST_ROWS = 10
 
 
-def balanced_weights(data: Data) -> Array | None:
-    """Weights that make uneven classes equal, or None where there is no need.
+def balancing(data: Data) -> Array | None:
+    """Sample weights that make uneven classes equal, or None where there is no need.
 
     The best SVM for very uneven classes is often the one that ignores every column.
     """
     if data.codes is None:
         return None
-    weights = np.ones(len(data.codes)) if data.weights is None else data.weights
-    weights = weights / weights.max()
-    totals, rows = np.bincount(data.codes, weights), np.bincount(data.codes, weights > 0)
+    weights, frequencies = _both_weights(data)
+    totals = np.bincount(data.codes, weights * frequencies)
+    rows = np.bincount(data.codes, (weights > 0) * frequencies)
     counts = rows >= min(_FEWEST_ROWS, np.sort(rows)[-2])
     largest = totals[counts].max()
     if largest <= _MOST_IMBALANCE * totals[counts].min() * (1 + 1e-9):
         return None
-    return _to_effective_rows(weights * (largest / np.where(counts, totals, largest))[data.codes])
+    return weights * (largest / np.where(counts, totals, largest))[data.codes]
 
 
-def as_in_the_crate(weights: Array | None) -> Array | None:
-    """Whole weights are frequencies, and the scale of others does not matter."""
-    return _to_effective_rows(weights) if weights is not None and (weights % 1).any() else weights
+def loss_weights(data: Data) -> Array | None:
+    """Each row's factor in the loss. They sum to Kish's effective number of rows."""
+    if data.weights is None:
+        return data.frequencies
+    weights, frequencies = _both_weights(data)
+    combined = weights * frequencies
+    return combined * (combined.sum() / (combined * weights).sum())
 
 
-def _to_effective_rows(weights: Array) -> Array:
-    """Weights whose sum is Kish's effective number of rows."""
-    weights = weights / weights.max()
-    return weights * (weights.sum() / np.square(weights).sum())
+def _both_weights(data: Data) -> tuple[Array, Array]:
+    """The sample weights, of which the largest is 1, and the frequencies."""
+    ones = np.ones(data.table.n_rows)
+    weights = ones if data.weights is None else data.weights / data.weights.max()
+    return weights, ones if data.frequencies is None else data.frequencies
 
 
 def default_svm(X: Any, has_classes: bool) -> Pipeline:

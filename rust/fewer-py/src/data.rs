@@ -68,6 +68,8 @@ pub struct Data<'py> {
     n_classes: usize,
     numbers: Option<PyReadonlyArray1<'py, f64>>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
+    frequencies: Option<PyReadonlyArray1<'py, f64>>,
+    groups: Option<PyReadonlyArray1<'py, u32>>,
 }
 
 impl Data<'_> {
@@ -104,13 +106,14 @@ impl Data<'_> {
             _ => Target::None,
         };
         let weights = self.weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+        let frequencies = self.frequencies.as_ref().map(|all| all.as_slice()).transpose()?;
+        let groups = self.groups.as_ref().map(|groups| groups.as_slice()).transpose()?;
         let join = || {
             let table = table?.with_categorical(columns.categorical.iter().copied())?;
             let dataset = Dataset::new(table, target)?;
-            match weights {
-                Some(weights) => dataset.with_weights(weights),
-                None => Ok(dataset),
-            }
+            let dataset = frequencies.into_iter().try_fold(dataset, Dataset::with_frequencies)?;
+            let dataset = weights.into_iter().try_fold(dataset, Dataset::with_weights)?;
+            groups.into_iter().try_fold(dataset, Dataset::with_groups)
         };
         join().map_err(|error| self.exception(error))
     }

@@ -19,14 +19,25 @@ pub struct Options {
     binning: Option<String>,
     n_bins: Option<usize>,
     textbook: bool,
+    groups: Option<usize>,
 }
 
 impl Options {
     pub fn native(self) -> PyResult<fewer::Options> {
-        let Self { size, min_size, alpha, include, exclude, n_bins, textbook, .. } = self;
+        let Self { size, min_size, alpha, include, exclude, groups, n_bins, textbook, .. } = self;
         let size = size.map_or(Size::Auto, Size::Count);
         let binning = self.binning.as_deref().map(binning).transpose()?;
-        Ok(fewer::Options { size, min_size, alpha, include, exclude, binning, n_bins, textbook })
+        Ok(fewer::Options {
+            size,
+            min_size,
+            alpha,
+            include,
+            exclude,
+            groups,
+            binning,
+            n_bins,
+            textbook,
+        })
     }
 }
 

@@ -8,6 +8,7 @@ mod job;
 mod models;
 mod neighbors;
 mod partitioned;
+mod resampling;
 mod rfe;
 mod search;
 mod selection;
@@ -32,6 +33,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     bins::register(module)?;
     filters::register(module)?;
     info::register(module)?;
+    resampling::register(module)?;
     rfe::register(module)?;
     search::register(module)?;
     neighbors::register(module)?;

@@ -1,6 +1,6 @@
 //! Turns a selection into plain Python and NumPy data.
 
-use fewer::{Reason, Selection};
+use fewer::{Assumption, Dependence, Reason, Selection};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -14,7 +14,7 @@ impl<'py> IntoPyObject<'py> for Plain {
     type Error = PyErr;
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        let Selection { picks, path, scores, pvalues, reasons, stop, .. } = self.0;
+        let Selection { picks, path, scores, pvalues, reasons, stop, assumption, .. } = self.0;
         let related = |reason: &Reason| reason.related_to().map_or(-1, |pick| pick as isize);
         let mut names: Vec<(&str, Bound<PyString>)> = Vec::new();
         let name = |reason: &Reason| {
@@ -34,6 +34,20 @@ impl<'py> IntoPyObject<'py> for Plain {
         plain.set_item("reasons", reasons.iter().map(name).collect::<Vec<_>>())?;
         plain.set_item("related", PyArray1::from_iter(py, reasons.iter().map(related)))?;
         plain.set_item("stop", stop.name())?;
+        plain.set_item("assumption", assumption.map(plain_assumption))?;
         Ok(plain)
     }
+}
+
+/// `fewer._null.Assumption`.
+pub type PlainAssumption = (&'static str, Option<usize>, f64, bool, f64);
+
+pub fn plain_assumption(assumption: Assumption) -> PlainAssumption {
+    let (kind, column, size) = match assumption.dependence {
+        Dependence::Groups { column, size } => ("groups", column, size),
+        Dependence::Runs { length } => ("runs", None, length),
+        Dependence::Series => ("series", None, 1.0),
+        _ => ("independent", None, 1.0),
+    };
+    (kind, column, size, assumption.is_weighted, assumption.effective_rows)
 }

@@ -21,10 +21,10 @@ pub use kernels::simd_level;
 pub use measures::info;
 pub use ndarray;
 pub use neighbors::Sampling;
-pub use selection::{Reason, Selection, Size, Step, Stop};
+pub use selection::{Assumption, Dependence, Reason, Selection, Size, Step, Stop};
 pub use selectors::{
-    AutoSelection, Criterion, Importances, LinearSvm, Measure, Options, Pace, Rfe, Score,
-    auto_select, cfs, fcbf, greedy, rank,
+    AutoSelection, Criterion, Importances, LinearSvm, Measure, Options, Pace, Resampling, Rfe,
+    Score, auto_select, cfs, fcbf, greedy, near_copies, rank,
 };
 pub use selectors::{entropy_rank, laplacian_score, multisurf, principal_features, relieff};
 pub use table::{Dataset, Dense, Table, Target};

@@ -16,6 +16,42 @@ pub struct Selection {
     pub reasons: Vec<Reason>,
     /// Why the method stopped.
     pub stop: Stop,
+    /// What its tests against chance took the rows to be, if it made any.
+    pub assumption: Option<Assumption>,
+}
+
+/// What tests against chance take the rows to be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Assumption {
+    /// Which rows are alike.
+    pub dependence: Dependence,
+    /// Whether some rows matter more than others.
+    pub is_weighted: bool,
+    /// How many independent rows of equal weight the table is worth to an average column.
+    pub effective_rows: f64,
+}
+
+/// Which rows are alike, whatever the columns have to do with the target.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Dependence {
+    /// None.
+    Independent,
+    /// The rows of one group.
+    Groups {
+        /// The column that names the groups, unless they were given beside the table.
+        column: Option<usize>,
+        /// The mean number of rows in a row's group.
+        size: f64,
+    },
+    /// The rows of a run of neighbours.
+    Runs {
+        /// The mean number of rows in a row's run.
+        length: f64,
+    },
+    /// Rows that are near each other, as in a time series.
+    Series,
 }
 
 /// One change to the subset, and what it scored.
@@ -45,12 +81,14 @@ pub enum Reason {
     Excluded,
     /// It has one value.
     Constant,
-    /// It is a category that only names the rows.
+    /// It only names the rows, or groups of them.
     Identifier,
     /// It is an exact copy of this pick.
     Duplicate(usize),
     /// It adds nothing to the picks, or to this one pick.
     Redundant(Option<usize>),
+    /// A model or a measure did as well without it.
+    NotNeeded,
     /// It does not beat chance.
     BelowChance,
     /// Others filled the places.
@@ -70,6 +108,7 @@ impl Reason {
             Self::Identifier => "identifier",
             Self::Duplicate(_) => "duplicate",
             Self::Redundant(_) => "redundant",
+            Self::NotNeeded => "not_needed",
             Self::BelowChance => "below_chance",
             Self::BeyondLimit => "beyond_limit",
             Self::OverBudget => "over_budget",
@@ -89,7 +128,7 @@ impl Reason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stop {
-    /// It reached the size asked for, or its own ceiling.
+    /// It reached the size asked for.
     Size,
     /// No candidate was left, or the method ran to its own end.
     Finished,
@@ -97,6 +136,10 @@ pub enum Stop {
     Evaluations,
     /// It used up its time.
     Time,
+    /// [`Size::Auto`] reached the most that the method picks, and other columns deserve a place.
+    Picks,
+    /// The table was too wide to try every pair of columns.
+    Pairs,
 }
 
 impl Stop {
@@ -107,6 +150,8 @@ impl Stop {
             Self::Finished => "finished",
             Self::Evaluations => "max_evaluations",
             Self::Time => "max_time",
+            Self::Picks => "max_picks",
+            Self::Pairs => "max_pairs",
         }
     }
 }

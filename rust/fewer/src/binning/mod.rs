@@ -14,7 +14,8 @@ const MAX_BINS: usize = 1 << 16;
 /// How a column of numbers is cut into bins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binning {
-    /// Bins of equal weight. Equal values never split, and a heavy value gets a bin to itself.
+    /// Bins of equal weight. Equal values never split, and a value that often repeats gets a
+    /// bin to itself.
     Quantile,
     /// Bins of equal width between the minimum and the maximum.
     Uniform,

@@ -5,6 +5,14 @@ use std::ops::Range;
 use super::between;
 use super::mdl::Entry;
 
+/// A spike, such as a special code, is a value that fills this share of a bin, in at least this
+/// many rows, and is this many times as frequent as the values around it.
+const SPIKE_SHARE: f64 = 0.125;
+const SPIKE_ROWS: f64 = 8.0;
+const SPIKE_HEIGHT: f64 = 8.0;
+/// The rows in the outermost of a column's tails.
+const TAIL_ROWS: f64 = 8.0;
+
 /// A column's values in ascending order, without gaps.
 pub(crate) struct Sorted<'a> {
     values: &'a [f64],
@@ -70,6 +78,36 @@ impl<'a> Sorted<'a> {
         };
         self.run(at.clamp(range.start, range.end - 1))
     }
+
+    /// Whether a run towers over the median of up to four distinct values on each side.
+    fn is_spike(&self, run: &Range<usize>) -> bool {
+        let before = |run: &Range<usize>| run.start.checked_sub(1).map(|at| self.run(at));
+        let after = |run: &Range<usize>| (run.end < self.len).then(|| self.run(run.end));
+        let below = std::iter::successors(before(run), before).take(4);
+        let above = std::iter::successors(after(run), after).take(4);
+        let mut around: Vec<f64> = below.chain(above).map(|run| self.weight(&run)).collect();
+        around.sort_by(f64::total_cmp);
+        around.get(around.len() / 2).is_some_and(|usual| self.weight(run) >= SPIKE_HEIGHT * usual)
+    }
+
+    /// Cuts around three ever longer tails at each end, from 8 rows to less than an eighth of all.
+    pub fn tail_cuts(&self) -> Vec<f64> {
+        let (all, total) = (0..self.len, self.before(self.len));
+        if total < 16.0 * TAIL_ROWS {
+            return Vec::new();
+        }
+        let lengths = tail_lengths(total);
+        let fits = |rows: Range<usize>| self.weight(&rows) <= total / 4.0;
+        let low = lengths.map(|length| self.run_at(length - 0.5, &all));
+        let low = low.map(|run| if fits(0..run.end) { run.end } else { run.start });
+        let high = lengths.map(|length| self.run_at(total - length + 0.5, &all));
+        let high = high.map(|run| if fits(run.start..self.len) { run.start } else { run.end });
+        let mut places = [low, high].concat();
+        places.retain(|&at| 0 < at && at < self.len);
+        places.sort_unstable();
+        places.dedup();
+        places.into_iter().map(|at| between(self.value(at - 1), self.value(at))).collect()
+    }
 }
 
 /// A stretch of the sorted values: one value with a bin to itself, or values that share bins.
@@ -103,6 +141,7 @@ impl Cutter {
     pub fn cuts(&mut self, sorted: &Sorted, bins: usize, unseen: Option<Unseen>) -> Vec<f64> {
         if !self.keep_each(sorted, bins) {
             self.isolate_heavy(sorted, bins);
+            self.isolate_spikes(sorted, bins);
             self.share_out(sorted, bins);
         }
         let mut cuts = Vec::with_capacity(bins.min(sorted.len));
@@ -166,28 +205,27 @@ impl Cutter {
                     probe = (probe + share).max(probe.next_up());
                 }
             }
-            heavy.sort_by(|a, b| sorted.weight(b).total_cmp(&sorted.weight(a)));
-            let mut changed = false;
-            for run in heavy.drain(..) {
-                let k = parts.partition_point(|part| part.range.end <= run.start);
-                let whole = parts[k].range.clone();
-                let split = [
-                    (whole.start..run.start, false),
-                    (run.clone(), true),
-                    (run.end..whole.end, false),
-                ]
-                .into_iter()
-                .filter(|(range, _)| !range.is_empty())
-                .map(|(range, alone)| Part { range, alone, bins: 1 });
-                if parts.len() - 1 + split.clone().count() <= bins {
-                    parts.splice(k..=k, split);
-                    changed = true;
-                }
-            }
-            if !changed {
+            if !isolate(parts, heavy, sorted, bins, bins) {
                 return;
             }
         }
+    }
+
+    /// Gives a part of its own to each spike, for as long as half of the bins are left to share.
+    fn isolate_spikes(&mut self, sorted: &Sorted, bins: usize) {
+        let Self { parts, heavy } = self;
+        let least = least_spike(sorted.before(sorted.len), bins);
+        for Part { range, .. } in parts.iter().filter(|part| !part.alone) {
+            let mut probe = sorted.before(range.start) + least / 2.0;
+            while probe < sorted.before(range.end) {
+                let run = sorted.run_at(probe, range);
+                probe = (probe + least).max(sorted.before(run.end)).max(probe.next_up());
+                if sorted.weight(&run) >= least && sorted.is_spike(&run) {
+                    heavy.push(run);
+                }
+            }
+        }
+        isolate(parts, heavy, sorted, bins, bins / 2);
     }
 
     /// Deals the spare bins to the shared parts, each to the one whose bins are then heaviest.
@@ -210,6 +248,42 @@ impl Cutter {
             }
         }
     }
+}
+
+fn tail_lengths(total: f64) -> [f64; 3] {
+    let growth = (total / 8.0 / TAIL_ROWS).cbrt();
+    [1.0, growth, growth * growth].map(|factor| TAIL_ROWS * factor)
+}
+
+fn least_spike(total: f64, bins: usize) -> f64 {
+    (SPIKE_SHARE * total / bins as f64).max(SPIKE_ROWS)
+}
+
+/// Empties `runs` into parts of their own, heaviest first, while there are at most `bins` parts and
+/// at most `most_alone` of them hold one value. Says if any was made.
+fn isolate(
+    parts: &mut Vec<Part>,
+    runs: &mut Vec<Range<usize>>,
+    sorted: &Sorted,
+    bins: usize,
+    most_alone: usize,
+) -> bool {
+    runs.sort_by(|a, b| sorted.weight(b).total_cmp(&sorted.weight(a)));
+    let (mut changed, mut alone) = (false, parts.iter().filter(|part| part.alone).count());
+    for run in runs.drain(..) {
+        let k = parts.partition_point(|part| part.range.end <= run.start);
+        let whole = parts[k].range.clone();
+        let split =
+            [(whole.start..run.start, false), (run.clone(), true), (run.end..whole.end, false)]
+                .into_iter()
+                .filter(|(range, _)| !range.is_empty())
+                .map(|(range, alone)| Part { range, alone, bins: 1 });
+        if parts.len() - 1 + split.clone().count() <= bins && alone < most_alone {
+            parts.splice(k..=k, split);
+            (changed, alone) = (true, alone + 1);
+        }
+    }
+    changed
 }
 
 /// The weight of a bin when the shared parts divide the bins that the others leave.
@@ -240,16 +314,21 @@ pub(crate) fn condense(
         let bucket = &mut buckets[bucket_of(&entry)];
         (bucket.value, bucket.weight) = (entry.value, bucket.weight + entry.weight);
     });
-    let share = buckets.iter().map(|bucket| bucket.weight).sum::<f64>() / bins as f64;
-    if buckets.iter().any(|bucket| bucket.weight >= share) {
+    let total: f64 = buckets.iter().map(|bucket| bucket.weight).sum();
+    let share = total / bins as f64;
+    if buckets.iter().any(|bucket| bucket.weight >= share.min(least_spike(total, bins))) {
         return all.for_each(|entry| entries.push(entry));
     }
     // A cut lies at either end of the run that holds its goal, so the neighbours are needed too.
     let filled: Vec<usize> = (0..n_buckets).filter(|&k| buckets[k].weight > 0.0).collect();
-    let (mut is_near, mut before) = (vec![false; n_buckets], 0.0);
+    let (mut is_near, mut before, tails) = (vec![false; n_buckets], 0.0, tail_lengths(total));
     for (at, &k) in filled.iter().enumerate() {
         let after = before + buckets[k].weight;
-        if (before / share).floor() < (after / share).floor() {
+        let in_tail =
+            |length: &f64| [*length, total - length].map(|at| (before..=after).contains(&at));
+        if (before / share).floor() < (after / share).floor()
+            || tails.iter().flat_map(in_tail).any(|is| is)
+        {
             filled[at.saturating_sub(2)..].iter().take(5).for_each(|&k| is_near[k] = true);
         }
         before = after;

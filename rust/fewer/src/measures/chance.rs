@@ -27,7 +27,7 @@ impl Add for Deviance {
 }
 
 impl Deviance {
-    fn times(self, factor: f64) -> Self {
+    pub fn times(self, factor: f64) -> Self {
         Self { mean: self.mean * factor, variance: self.variance * factor }
     }
 }

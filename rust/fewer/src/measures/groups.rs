@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::binning::Bins;
 use crate::memory::{room, zeros};
+use crate::tally::scramble;
 use crate::{Context, Dataset, Result};
 
 /// A group number, below `count`, for each row that counts.
@@ -17,6 +18,36 @@ impl Groups {
     /// All rows in one group.
     pub fn single(n_rows: usize) -> Result<Self> {
         Ok(Self { ids: zeros(n_rows)?, count: 1 })
+    }
+
+    /// A group for each distinct value, in the order of their first rows. NaN is a value too.
+    pub fn of_values(values: &[f64]) -> Self {
+        Self::numbered(
+            values
+                .iter()
+                .map(|&value| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() }),
+        )
+    }
+
+    /// As [`Groups::of_values`], but each row without a label is a group of its own.
+    pub fn of_labels(labels: &[f64]) -> Self {
+        // These are the bits of other NaNs, and so of no label.
+        let key =
+            |(label, row): (&f64, u64)| if label.is_nan() { !row } else { (label + 0.0).to_bits() };
+        Self::numbered(labels.iter().zip(0..).map(key))
+    }
+
+    fn numbered(keys: impl Iterator<Item = u64>) -> Self {
+        let (mut numbers, mut recent) = (HashMap::new(), [None; 256]);
+        let id = |key: u64| {
+            // Most variables have a few values, which then need no hashing.
+            let slot = &mut recent[scramble(key) as usize % 256];
+            let known = slot.filter(|&(other, _)| other == key).map(|(_, id)| id);
+            let next = numbers.len() as u32;
+            slot.insert((key, known.unwrap_or_else(|| *numbers.entry(key).or_insert(next)))).1
+        };
+        let ids = keys.map(id).collect();
+        Self { ids, count: numbers.len() }
     }
 
     /// The groups of each of `columns` under `bins[column]`: its levels.
@@ -53,20 +84,14 @@ impl Groups {
 
     /// The groups of rows that are together both here and in `other`.
     pub fn refined(&self, other: &Self) -> Result<Self> {
-        let mut ids: Vec<u32> = zeros(self.ids.len())?;
         let pairs =
             self.ids.iter().zip(&other.ids).map(|(&a, &b)| a as usize * other.count + b as usize);
-        let mut count = self.count * other.count;
-        if count <= ids.len().max(256) {
-            ids.iter_mut().zip(pairs).for_each(|(id, pair)| *id = pair as u32);
-        } else {
-            let mut numbers = HashMap::new();
-            for (id, pair) in ids.iter_mut().zip(pairs) {
-                let next = numbers.len() as u32;
-                *id = *numbers.entry(pair).or_insert(next);
-            }
-            count = numbers.len();
+        let count = self.count * other.count;
+        if count > self.ids.len().max(256) {
+            return Ok(Self::numbered(pairs.map(|pair| pair as u64)));
         }
+        let mut ids: Vec<u32> = zeros(self.ids.len())?;
+        ids.iter_mut().zip(pairs).for_each(|(id, pair)| *id = pair as u32);
         Ok(Self { ids, count })
     }
 

@@ -66,6 +66,8 @@ pub(crate) struct Information<'a> {
     n_classes: usize,
     weight: f64,
     corrected: bool,
+    /// By how much dependent rows raise each column's chance; empty if by nothing.
+    design_effects: Vec<f64>,
     nlogn: Arc<NLogN>,
     strata: Mutex<HashMap<By, Arc<Strata>>>,
 }
@@ -79,7 +81,15 @@ impl<'a> Information<'a> {
         corrected: bool,
     ) -> Self {
         let nlogn = Arc::new(NLogN::new(weight));
-        Self { counts, n_classes, weight, corrected, nlogn, strata: Mutex::default() }
+        let (design_effects, strata) = Default::default();
+        Self { counts, n_classes, weight, corrected, design_effects, nlogn, strata }
+    }
+
+    /// Multiplies each column's chance by its design effect.
+    pub fn raise_chance(&mut self, design_effects: Vec<f64>) {
+        if design_effects.iter().any(|&effect| effect != 1.0) {
+            self.design_effects = design_effects;
+        }
     }
 
     pub fn counts(&self) -> &dyn Counts {
@@ -97,13 +107,14 @@ impl<'a> Information<'a> {
         let sums = self.counts.sums(columns, by, &*strata, context)?;
         let all = self.nlogn.of(self.weight);
         let unit = self.nlogn.bits(1) / self.weight;
-        let association = |Sums { cells, margins, chance }| Association {
-            plain: snap((cells - margins + strata.spread) as f64 * unit).max(0.0),
-            chance: chance as f64 * unit,
-            entropy: (all - margins) as f64 * unit,
-            joint_entropy: (all - cells) as f64 * unit,
-        };
-        Ok(sums.into_iter().map(association).collect())
+        let association =
+            |(Sums { cells, margins, chance }, &column): (Sums, &usize)| Association {
+                plain: snap((cells - margins + strata.spread) as f64 * unit).max(0.0),
+                chance: chance as f64 * unit * self.design_effects.get(column).unwrap_or(&1.0),
+                entropy: (all - margins) as f64 * unit,
+                joint_entropy: (all - cells) as f64 * unit,
+            };
+        Ok(sums.into_iter().zip(columns).map(association).collect())
     }
 
     /// The keys' margins come from the pivot's own table of classes, or else from `any` column's.

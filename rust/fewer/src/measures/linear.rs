@@ -35,11 +35,16 @@ pub(crate) struct Gain {
     pub explained: f64,
     /// Its F statistic given the picks.
     statistic: f64,
+    /// What it adds to the variance that the target explains, and what it explains alone.
+    between: f64,
+    between_alone: f64,
 }
 
 pub(crate) struct LinearModel {
     n_rows: usize,
     weight: f64,
+    /// The design effect of weights that differ between the classes.
+    weight_effect: f64,
     /// A row for each row of the data: standardized, less its class's mean, and scaled so that
     /// products are covariances.
     rows: Buffer<f64>,
@@ -61,6 +66,7 @@ struct Column {
     variance: f64,
     /// The variance before any pick.
     initial: f64,
+    between_alone: f64,
     is_light_tailed: bool,
 }
 
@@ -114,18 +120,20 @@ impl LinearModel {
             }
         }
         context.check()?;
-        let column = |(j, effects)| {
+        let column = |(j, effects): (usize, Vec<f64>)| {
             let variance = squares[j] * (1.0 + shrinkage) + RIDGE;
             Column {
-                effects,
                 variance,
                 initial: variance,
+                between_alone: between(&effects, &priors) / variance,
                 is_light_tailed: fourths[j] <= LIGHT_TAILS,
+                effects,
             }
         };
         Ok(Self {
             n_rows: data.rows().len(),
             weight,
+            weight_effect: weight_effect(data),
             rows,
             columns: effects.into_iter().enumerate().map(column).collect(),
             factors: Vec::new(),
@@ -152,7 +160,7 @@ impl LinearModel {
         let spread = self.columns[k].variance.sqrt();
         let effects: Vec<f64> =
             self.columns[k].effects.iter().map(|effect| effect / spread).collect();
-        self.explained += self.between(&effects);
+        self.explained += between(&effects, &self.priors);
         for (distance, (a, b)) in self.distances.iter_mut().zip(class_pairs(self.priors.len())) {
             *distance += (effects[a] - effects[b]).powi(2);
         }
@@ -168,18 +176,6 @@ impl LinearModel {
         self.factors.push(factor);
     }
 
-    /// The variance of effects over the classes, or the square of the one on a numeric target.
-    fn between(&self, effects: &[f64]) -> f64 {
-        match effects {
-            [only] => only * only,
-            _ => effects
-                .iter()
-                .zip(&self.priors)
-                .map(|(effect, prior)| prior * effect * effect)
-                .sum(),
-        }
-    }
-
     /// The gain of each of the model's columns at the positions `wanted`.
     pub fn gains(&self, wanted: &[usize], context: &Context) -> Result<Vec<Gain>> {
         // How much two classes overlap. Small gains then equal the Gaussian mutual information.
@@ -189,12 +185,21 @@ impl LinearModel {
         let entropy = self.uncertainty(&mut scratch(), |_, _, _| 1.0);
         let left = self.uncertainty(&mut scratch(), |pair, _, _| overlaps[pair]);
         context.map_each(40 + 8 * overlaps.len(), wanted, scratch, |confusion, &k| {
-            let Column { effects, variance, initial, .. } = &self.columns[k];
-            let (between, explained) = (self.between(effects) / variance, 1.0 - variance / initial);
+            let Column { effects, variance, initial, between_alone, .. } = &self.columns[k];
+            let between_alone = *between_alone;
+            let (between, explained) =
+                (between(effects, &self.priors) / variance, 1.0 - variance / initial);
             if self.priors.is_empty() {
                 let share = ratio(between, (1.0 - self.explained).max(RIDGE)).min(1.0 - RIDGE);
                 let statistic = share / (1.0 - share) * self.freedom().1;
-                return Ok(Gain { share, bits: -(1.0 - share).log2() / 2.0, explained, statistic });
+                return Ok(Gain {
+                    share,
+                    bits: -(1.0 - share).log2() / 2.0,
+                    explained,
+                    statistic,
+                    between,
+                    between_alone,
+                });
             }
             let rate = -0.25 / variance;
             let after = self.uncertainty(confusion, |pair, a, b| {
@@ -205,7 +210,7 @@ impl LinearModel {
             // regression on them moves the classes' means.
             let (numerator, denominator) = self.freedom();
             let statistic = between / (1.0 + self.explained) * denominator / numerator;
-            Ok(Gain { share, bits: share * entropy, explained, statistic })
+            Ok(Gain { share, bits: share * entropy, explained, statistic, between, between_alone })
         })
     }
 
@@ -234,10 +239,34 @@ impl LinearModel {
         (groups - 1.0, self.weight - groups - self.factors.len() as f64)
     }
 
-    /// The p-value of a gain, given the picks.
-    pub fn pvalue(&self, gain: &Gain) -> f64 {
-        let (numerator, denominator) = self.freedom();
-        f_tail(gain.statistic, numerator, denominator)
+    /// The p-value of a gain given the picks, for a column with this design effect.
+    pub fn pvalue(&self, gain: &Gain, effect: f64) -> f64 {
+        let ((numerator, denominator), effect) = (self.freedom(), effect * self.weight_effect);
+        f_tail(gain.statistic / effect, numerator, denominator / effect)
+    }
+
+    /// The most, at two standard errors, that the picks leave of what a column explains alone.
+    pub fn most_left(&self, gain: &Gain, effect: f64) -> f64 {
+        let noise = effect * self.weight_effect * ratio(gain.between, gain.statistic);
+        let most = (gain.between.sqrt() + 2.0 * (noise / self.freedom().0).sqrt()).powi(2);
+        most / gain.between_alone
+    }
+
+    /// The information of a column alone, in bits, if it and the target were normal.
+    pub fn bits_alone(&self, gain: &Gain) -> f64 {
+        match self.priors.is_empty() {
+            true => -(1.0 - gain.between_alone).max(RIDGE).log2() / 2.0,
+            false => (1.0 + gain.between_alone).log2() / 2.0,
+        }
+    }
+
+    /// The uncertainty that the picks leave in all rows together, in bits.
+    pub fn bits_left(&self) -> f64 {
+        if self.priors.is_empty() {
+            return f64::INFINITY;
+        }
+        let overlap = |pair: usize, _, _| (-self.distances[pair] / 4.0).exp();
+        self.weight * self.uncertainty(&mut vec![0.0; self.priors.len()], overlap)
     }
 
     /// Whether very small p-values of the `k`th column can be trusted. Rare values beside rare
@@ -246,4 +275,30 @@ impl LinearModel {
         self.columns[k].is_light_tailed
             && self.priors.iter().all(|prior| *prior == 0.0 || prior * self.weight >= 10.0)
     }
+}
+
+/// The variance of effects over the classes, or the square of the one on a numeric target.
+fn between(effects: &[f64], priors: &[f64]) -> f64 {
+    match effects {
+        [only] => only * only,
+        _ => effects.iter().zip(priors).map(|(effect, prior)| prior * effect * effect).sum(),
+    }
+}
+
+/// The largest design effect of one class against the rest.
+fn weight_effect(data: &Dataset) -> f64 {
+    if !data.has_importances() {
+        return 1.0;
+    }
+    let labels = data.classes();
+    let (totals, mut squares) = (labels.totals(data), vec![0.0; labels.count]);
+    for &row in data.rows() {
+        squares[labels.of(data, row) as usize] += data.weight(row).powi(2) / data.frequency(row);
+    }
+    let (total, all_squares) = (totals.iter().sum::<f64>(), squares.iter().sum::<f64>());
+    let effect = |(&own, &squares): (&f64, &f64)| {
+        let rest = total - own;
+        (rest * ratio(squares, own) + own * ratio(all_squares - squares, rest)) / total
+    };
+    totals.iter().zip(&squares).filter(|(own, _)| **own > 0.0).map(effect).fold(1.0, f64::max)
 }

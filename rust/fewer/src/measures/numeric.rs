@@ -2,9 +2,10 @@
 
 use super::information::ratio;
 use super::significance::f_tail;
+use super::trend::{Shape, explained_pvalue};
 use crate::tally::moments::unit_scale;
 use crate::tally::survey::Survey;
-use crate::tally::{Centre, Moments, Profile, Source};
+use crate::tally::{Centre, Moments, Profile, Source, TargetOutline};
 use crate::{Context, Result};
 
 /// The moments of one column: for each class, or one in all for a numeric target.
@@ -34,8 +35,11 @@ impl FTest {
         }
     }
 
-    pub fn pvalue(&self) -> f64 {
-        f_tail(self.statistic(), self.freedom.0, self.freedom.1)
+    /// The p-value where the rows count `effect` times less.
+    pub fn pvalue(&self, effect: f64) -> f64 {
+        let (terms, left) = self.freedom;
+        let fewer_left = (terms + left + 1.0) / effect - terms - 1.0;
+        f_tail(self.statistic() * fewer_left / left, terms, fewer_left)
     }
 }
 
@@ -53,11 +57,31 @@ impl Summary {
         Centre { scale: self.scale, origin: self.pooled.origin, mean: self.pooled.mean }
     }
 
-    /// Whether the column's range reaches a standard deviation beyond what a normal one's would.
-    pub fn has_outliers(&self, range: &Profile) -> bool {
-        let (centre, Moments { weight, squares, .. }) = (self.centre(), self.pooled);
-        let farthest = centre.of(range.max).max(-centre.of(range.min));
-        farthest > (1.0 + (2.0 * weight.ln()).sqrt()) * (squares / weight).sqrt()
+    /// A p-value for the F test that holds whatever the tails are. No variable is more skewed than
+    /// its farthest value is far, so it needs only the column's `range` and the `target`.
+    pub fn safe_pvalue(&self, range: &Profile, target: &TargetOutline, effect: f64) -> f64 {
+        let (centre, Moments { weight, squares, mean_y, squares_y, .. }) =
+            (self.centre(), self.pooled);
+        let farthest = |distance: f64, squares: f64| Shape {
+            skewness: distance / (squares / weight).sqrt(),
+            kurtosis: 0.0,
+        };
+        let own = farthest(centre.of(range.max).max(-centre.of(range.min)), squares);
+        let target = match target {
+            TargetOutline::Numbers(y) => {
+                let scale = unit_scale(y);
+                farthest(mean_y.max(y.max * scale - y.min * scale - mean_y), squares_y)
+            }
+            _ => {
+                let present =
+                    self.classes.iter().map(|class| class.weight).filter(|&rows| rows > 0.0);
+                let rarest = present.fold(weight, f64::min);
+                farthest(1.0 - rarest / weight, rarest * (1.0 - rarest / weight))
+            }
+        };
+        let test = self.f_test();
+        let correlation = own.normalized(target, (test.explained / squares).sqrt());
+        explained_pvalue(correlation * correlation, test.freedom.0, weight / effect)
     }
 
     /// The analysis of variance over classes, or the regression on a numeric target.

@@ -3,6 +3,7 @@
 use statrs::function::gamma::ln_gamma;
 
 use super::information::ratio;
+use super::null::DesignEffect;
 use super::numeric::Summary;
 use super::significance::{chi_squared_tail, f_tail};
 use crate::tally::{Cell, Cells, Moments};
@@ -10,6 +11,8 @@ use crate::tally::{Cell, Cells, Moments};
 /// A class's variance counts as at least this share of the column's, so that a class in which the
 /// column is constant gives a large score, and not an undefined one.
 const VARIANCE_FLOOR: f64 = 1e-12;
+/// The variance of fewer rows than this is not taken at its word.
+const SMALL_CLASS: f64 = 30.0;
 
 /// The absolute correlation with a numeric target, or the correlation ratio for classes.
 pub(crate) fn correlation(summary: &Summary) -> f64 {
@@ -42,11 +45,11 @@ impl Pair {
         if known { self.distance.abs() / self.errors().iter().sum::<f64>().sqrt() } else { 0.0 }
     }
 
-    fn welch_pvalue(&self) -> f64 {
+    fn welch_pvalue(&self, effect: f64) -> f64 {
         let [a, b] = self.errors();
         let (a, b) = (a / (a + b), b / (a + b));
-        let freedom = 1.0 / (a * a / (self.weights[0] - 1.0) + b * b / (self.weights[1] - 1.0));
-        f_tail(self.welch().powi(2), 1.0, freedom)
+        let [first, second] = self.weights.map(|weight| (weight / effect - 1.0).max(0.0));
+        f_tail(self.welch().powi(2) / effect, 1.0, 1.0 / (a * a / first + b * b / second))
     }
 
     pub fn bhattacharyya(&self) -> f64 {
@@ -62,23 +65,41 @@ impl Pair {
     }
 }
 
-fn pairs(summary: &Summary) -> impl Iterator<Item = Pair> {
-    let floor = VARIANCE_FLOOR * summary.pooled.squares / summary.pooled.weight;
+/// What a class's variance is taken to be.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Variances {
+    /// That of its rows.
+    Own,
+    /// At least a share of that within all classes, which falls as the class grows. A few rows are
+    /// often close together by luck, and dividing by their variance would then decide the score.
+    Floored,
+}
+
+fn pairs(summary: &Summary, variances: Variances) -> impl Iterator<Item = Pair> {
+    let least = VARIANCE_FLOOR * summary.pooled.squares / summary.pooled.weight;
+    let within =
+        summary.classes.iter().map(|class| class.squares).sum::<f64>() / summary.pooled.weight;
+    let floor = move |rows: f64| match variances {
+        Variances::Own => least,
+        Variances::Floored => {
+            least.max(within * (1.0 - rows / SMALL_CLASS).max(1.0 / rows.max(1.0)))
+        }
+    };
     let present = move |from: usize| {
         summary.classes.iter().enumerate().skip(from).filter(|(_, class)| class.weight > 0.0)
     };
     let pair = move |a: &Moments, b: &Moments| Pair {
         distance: a.above(b),
-        variances: [a, b].map(|class| (class.squares / class.weight).max(floor)),
+        variances: [a, b].map(|class| (class.squares / class.weight).max(floor(class.weight))),
         weights: [a.weight, b.weight],
     };
     present(0).flat_map(move |(k, a)| present(k + 1).map(move |(_, b)| pair(a, b)))
 }
 
 /// The mean of a two-class score over all pairs of classes, weighted by their priors.
-pub(crate) fn over_pairs(summary: &Summary, score: fn(&Pair) -> f64) -> f64 {
+pub(crate) fn over_pairs(summary: &Summary, variances: Variances, score: fn(&Pair) -> f64) -> f64 {
     let (mut sum, mut total) = (0.0, 0.0);
-    for pair in pairs(summary) {
+    for pair in pairs(summary, variances) {
         let weight = pair.weights[0] * pair.weights[1];
         sum += weight * score(&pair);
         total += weight;
@@ -86,12 +107,12 @@ pub(crate) fn over_pairs(summary: &Summary, score: fn(&Pair) -> f64) -> f64 {
     ratio(sum, total)
 }
 
-/// Welch's test for two classes, and the F test for more.
-pub(crate) fn welch_pvalue(summary: &Summary) -> f64 {
-    let mut pairs = pairs(summary);
+/// Welch's test for two classes, and the F test for more, where rows count `effect` times less.
+pub(crate) fn welch_pvalue(summary: &Summary, effect: f64) -> f64 {
+    let mut pairs = pairs(summary, Variances::Own);
     match (pairs.next(), pairs.next()) {
-        (Some(only), None) => only.welch_pvalue(),
-        _ => summary.f_test().pvalue(),
+        (Some(only), None) => only.welch_pvalue(effect),
+        _ => summary.f_test().pvalue(effect),
     }
 }
 
@@ -126,6 +147,11 @@ impl ChiSquared {
         let present = classes.iter().filter(|&&total| total > 0.0).count();
         let freedom = ((levels - 1) * (present - 1)) as f64;
         Self { statistic: if freedom > 0.0 { statistic } else { 0.0 }, freedom }
+    }
+
+    /// The test with Rao and Scott's correction for a design effect.
+    pub fn under(self, DesignEffect { mean, largest }: DesignEffect) -> Self {
+        Self { statistic: self.statistic / largest, freedom: self.freedom * (mean / largest) }
     }
 
     pub fn pvalue(&self) -> f64 {

@@ -1,4 +1,4 @@
-//! A test against chance for scores that have no known distribution: shuffle the labels.
+//! A test against chance for scores that have no known distribution: score shuffled rows too.
 
 use super::significance::f_tail;
 use crate::tally::scramble;
@@ -26,8 +26,29 @@ pub(crate) fn inverse(order: &[u32]) -> Vec<u32> {
     places
 }
 
+/// In how many shuffles some column stands out more than any does in truth. `scores` is as for
+/// [`pvalues`]. With few shuffles a column's own variance is unsure, so the usual one is added.
+pub(crate) fn beating_the_truth(scores: &[Vec<f64>], columns: &[usize]) -> usize {
+    let others = (scores.len() - 1) as f64;
+    let top = |&column: &usize| {
+        let own = |run: usize| scores[run][column];
+        let top = (0..scores.len()).max_by(|&a, &b| own(a).total_cmp(&own(b))).unwrap_or(0);
+        let rest = || (0..scores.len()).filter(|&run| run != top).map(own);
+        let mean = rest().sum::<f64>() / others;
+        (top, own(top) - mean, rest().map(|score| (score - mean).powi(2)).sum::<f64>())
+    };
+    let tops: Vec<_> = columns.iter().map(top).collect();
+    let mut squares: Vec<f64> = tops.iter().map(|top| top.2).collect();
+    let usual = *squares.select_nth_unstable_by(columns.len() / 2, f64::total_cmp).1;
+    let mut best = vec![0.0; scores.len()];
+    for (run, excess, squares) in tops {
+        best[run] = f64::max(best[run], excess / (squares + usual + 1e-24).sqrt());
+    }
+    best[1..].iter().filter(|&&other| other >= best[0]).count()
+}
+
 /// The p-value of each of `columns`, and 1 for the others. `scores[0]` holds the true scores and
-/// the rest those under shuffled labels.
+/// the rest those of the shuffles.
 ///
 /// Each score is measured against the mean and spread of its column's other scores. That puts all
 /// columns on one scale, so their shuffles are pooled, and a few reach small p-values.

@@ -4,6 +4,7 @@ use statrs::function::beta::beta_reg;
 use statrs::function::gamma::{gamma_ur, ln_gamma};
 
 use super::chance::{Deviance, Margin};
+use super::null::DesignEffect;
 use crate::tally::{By, Cell, Cells, Counts};
 use crate::{Context, Result};
 
@@ -40,21 +41,13 @@ pub(crate) fn discoveries(pvalues: &[f64], columns: &[usize], alpha: f64) -> Vec
     pvalues.iter().map(|&p| p <= cut).collect()
 }
 
-/// The outcome of testing a column's independence of the classes.
-#[derive(Clone, Copy)]
-pub(crate) struct Independence {
-    pub pvalue: f64,
-    /// The levels that occur.
-    pub levels: usize,
-}
-
 /// Maps the table of each column against the classes, a bounded number of tables at a time.
 pub(crate) fn map_tables<S, R: Send>(
     counts: &dyn Counts,
     columns: &[usize],
     context: &Context,
     scratch: impl Fn() -> S + Sync,
-    run: impl Fn(&mut S, &Cells) -> R + Sync,
+    run: impl Fn(&mut S, usize, &Cells) -> R + Sync,
 ) -> Result<Vec<R>> {
     let mut results = Vec::with_capacity(columns.len());
     let mut at_once = 256;
@@ -63,11 +56,12 @@ pub(crate) fn map_tables<S, R: Send>(
         let tables = counts.tables(&rest[..at_once.min(rest.len())], By::Class, context)?;
         let each = 1 + tables.iter().map(|table| table.0.len()).sum::<usize>() / tables.len();
         at_once = (CELLS_AT_ONCE / each).clamp(16, 8192);
+        let tasks: Vec<_> = rest.iter().zip(&tables).collect();
         results.extend(context.map_each(
             400 + 10 * each,
-            &tables,
+            &tasks,
             &scratch,
-            |scratch, table| Ok(run(scratch, table)),
+            |scratch, &(&column, table)| Ok(run(scratch, column, table)),
         )?);
     }
     Ok(results)
@@ -79,7 +73,7 @@ pub(crate) fn map_tables<S, R: Send>(
 /// mean and variance that G has under shuffling. The probability of the observed table itself is
 /// added, since on a few rare rows no continuous curve reaches that far.
 #[derive(Default)]
-pub(crate) struct IndependenceTest {
+pub(crate) struct GTest {
     classes: Option<Classes>,
     /// By a level's number of rows.
     deviances: Vec<Option<Deviance>>,
@@ -95,11 +89,18 @@ struct Classes {
 #[derive(Clone, Copy, Default)]
 struct Terms(f64, f64);
 
-impl IndependenceTest {
+impl GTest {
     /// Every table given to one test must have the same class totals.
-    pub fn run(&mut self, table: &Cells) -> Independence {
-        let (terms, chance) = self.weigh(table);
-        Independence { pvalue: pvalue(terms, chance), levels: table.levels().count() }
+    ///
+    /// Under a design effect the counts are divided by its largest value, and chance keeps the
+    /// share that its mean is of that: Rao and Scott's correction, erring on the safe side.
+    pub fn pvalue(&mut self, table: &Cells, effect: DesignEffect) -> f64 {
+        if effect == DesignEffect::default() {
+            let (terms, chance) = self.weigh(table);
+            return pvalue(terms, chance);
+        }
+        let (terms, chance) = Self::default().weigh(&table.divided(effect.largest));
+        pvalue(terms, chance.times(effect.mean / effect.largest))
     }
 
     /// The p-value of independence within each level of a pivot, for a table by pivot and class.

@@ -37,14 +37,9 @@ struct Block<T> {
 
 impl<T: Amount> Grid<'_, T> {
     /// About how many nanoseconds the distances from one point take.
-    fn cost(&self) -> usize {
+    pub fn cost(&self) -> usize {
         let bytes = size_of_val(&*self.amounts) + size_of_val(&*self.bits);
         bytes / 256 + self.space.len() / 8 + 500
-    }
-
-    /// As [`Space::check_cost`], for the distances from this many queries and `extra` nanoseconds.
-    pub fn check_cost(&self, queries: usize, extra: f64) -> Result<()> {
-        self.space.check_cost(queries as f64 * self.cost() as f64 + extra)
     }
 
     /// Calls `visit` with each of `queries` and its distances to all points. Each block of queries

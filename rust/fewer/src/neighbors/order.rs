@@ -1,7 +1,10 @@
 //! An order of the rows that looks random but follows from their values alone, so that samples
-//! and shuffles do not depend on the order that the rows came in.
+//! and shuffles do not depend on the order that the rows or the columns came in.
+
+use std::sync::Mutex;
 
 use super::Space;
+use crate::context::lock;
 use crate::error::ensure;
 use crate::kernels::LANES;
 use crate::memory::{Buffer, zeros};
@@ -29,23 +32,22 @@ impl Sampling {
 impl Space<'_> {
     /// Puts the points in that order. Rows that are alike, target and all, are interchangeable.
     pub fn shuffle(&mut self, seed: u64, target: &Target, context: &Context) -> Result<()> {
-        let mut hashes = self.hash_numbers(context)?;
-        if let Target::Numbers(numbers) = target {
-            for (hash, &row) in hashes.iter_mut().zip(&self.rows) {
-                *hash ^= scramble((numbers[row as usize] + 0.0).to_bits());
-            }
-        }
+        let labels = label_hashes(target, &self.rows);
+        let mut hashes = self.hash_numbers(&labels, context)?;
+        hashes.iter_mut().zip(&labels).for_each(|(hash, label)| *hash ^= label);
         // Codes often follow the order of the rows, so a level goes by the rows that have it. In
         // the second round, those are told apart by all their other levels.
         for _ in 0..2 {
+            let before = hashes.clone();
             for j in (0..self.columns.len()).filter(|&j| self.columns.scales[j].is_category()) {
                 context.check()?;
                 let (codes, gap_code) = self.codes(j)?;
-                mix_levels(&mut hashes, codes.iter().copied(), gap_code + 1);
+                add_levels(&mut hashes, &before, codes.iter().copied(), gap_code + 1);
             }
-            if let Target::Classes { codes, .. } = target {
+            if let Target::Classes { codes, count } = target {
                 let codes = self.rows.iter().map(|&row| codes[row as usize]);
-                mix_levels(&mut hashes, codes.clone(), codes.max().unwrap_or(0) as usize + 1);
+                let before: Vec<u64> = before.iter().map(|hash| !hash).collect();
+                add_levels(&mut hashes, &before, codes, *count);
             }
         }
         let mut keyed: Vec<(u64, u32)> =
@@ -62,53 +64,96 @@ impl Space<'_> {
         Ok(())
     }
 
-    /// A sum over columns, so that a sparse row need only correct that of a row of zeros.
-    fn hash_numbers(&self, context: &Context) -> Result<Vec<u64>> {
+    /// A sum over columns, so that a sparse row need only correct that of a row of zeros. A column
+    /// goes by its values beside the `labels`, and not by its position.
+    fn hash_numbers(&self, labels: &[u64], context: &Context) -> Result<Vec<u64>> {
         let columns = &self.columns;
-        let zero: Vec<f64> = columns.scales.iter().map(|scale| scale.apply(0.0)).collect();
         // Rounding hides the last digits, in which a change of units shows.
-        let bits =
-            |value: f64| if value.is_nan() { u32::MAX } else { (value as f32 + 0.0).to_bits() };
-        let hash = |j: usize, value| match columns.scales[j].is_category() {
-            true => 0,
-            false => scramble((j as u64) << 32 | u64::from(bits(value))),
+        let hash = |j: usize, value: f64| match value {
+            _ if columns.scales[j].is_category() => 0,
+            _ if value.is_nan() => scramble(u64::MAX),
+            _ => scramble((value as f32 + 0.0).to_bits().into()),
         };
-        let all_zero = (0..zero.len()).map(|j| hash(j, zero[j])).fold(0, u64::wrapping_add);
+        let keyed = |key: u64, hash: u64| if hash == 0 { 0 } else { scramble(key ^ hash) };
         if let Some(sparse) = &self.sparse {
-            let change = |&(j, value): &(usize, f64)| hash(j, value).wrapping_sub(hash(j, zero[j]));
-            let row =
-                |&row: &u32| sparse.row(row).iter().map(change).fold(all_zero, u64::wrapping_add);
+            let zero: Vec<u64> =
+                (0..columns.len()).map(|j| hash(j, columns.scales[j].apply(0.0))).collect();
+            let all_labels = wrapping_sum(labels.iter().copied());
+            let mut keys: Vec<u64> =
+                zero.iter().map(|zero| zero.wrapping_mul(all_labels)).collect();
+            for (&row, &label) in self.rows.iter().zip(labels) {
+                for &(j, value) in sparse.row(row) {
+                    keys[j] = keys[j]
+                        .wrapping_add(hash(j, value).wrapping_sub(zero[j]).wrapping_mul(label));
+                }
+            }
+            let all_zero =
+                wrapping_sum(keys.iter().zip(&zero).map(|(&key, &zero)| keyed(key, zero)));
+            let change = |&(j, value): &(usize, f64)| {
+                keyed(keys[j], hash(j, value)).wrapping_sub(keyed(keys[j], zero[j]))
+            };
+            let row = |&row: &u32| {
+                all_zero.wrapping_add(wrapping_sum(sparse.row(row).iter().map(change)))
+            };
             return Ok(self.rows.iter().map(row).collect());
         }
-        let mut hashes: Vec<u64> = zeros(self.len())?;
-        let tasks = self.rows.chunks(32).zip(hashes.chunks_mut(32));
-        context.for_each(
-            self.len() * columns.len(),
-            tasks,
-            Buffer::default,
-            |buffer, (rows, sums)| {
-                for panel in columns.panels(128) {
-                    let (tile, _) = columns.read(panel.clone(), rows, buffer)?;
-                    for (row, sum) in tile.chunks(panel.len().div_ceil(LANES)).zip(&mut *sums) {
-                        let values = panel.clone().zip(row.as_flattened());
-                        *sum =
-                            values.map(|(j, &value)| hash(j, value)).fold(*sum, u64::wrapping_add);
-                    }
+        let hashes = Mutex::new(zeros::<u64>(self.len())?);
+        let work = 3 * self.len() * columns.len();
+        context.for_each(work, columns.panels(LANES), Buffer::default, |buffer, panel| {
+            let (tile, _) = columns.read(panel.clone(), &self.rows, buffer)?;
+            let mut keys = [0u64; LANES];
+            for (row, &label) in tile.iter().zip(labels) {
+                for ((key, j), &value) in keys.iter_mut().zip(panel.clone()).zip(row) {
+                    *key = key.wrapping_add(hash(j, value).wrapping_mul(label));
                 }
-                Ok(())
-            },
-        )?;
-        Ok(hashes)
+            }
+            let of_row = |row: &[f64; LANES]| {
+                wrapping_sum(
+                    panel
+                        .clone()
+                        .zip(keys)
+                        .zip(row)
+                        .map(|((j, key), &value)| keyed(key, hash(j, value))),
+                )
+            };
+            let own: Vec<u64> = tile.iter().map(of_row).collect();
+            lock(&hashes).iter_mut().zip(own).for_each(|(sum, own)| *sum = sum.wrapping_add(own));
+            Ok(())
+        })?;
+        Ok(std::mem::take(&mut lock(&hashes)))
     }
 }
 
-/// Mixes into each hash those of all the points that have the same code.
-fn mix_levels(hashes: &mut [u64], codes: impl Iterator<Item = u32> + Clone, count: usize) {
+/// An odd hash of each row's number, or of the size of its class.
+fn label_hashes(target: &Target, rows: &[u32]) -> Vec<u64> {
+    let labels: Vec<u64> = match target.of_rows(rows) {
+        Target::None => vec![0; rows.len()],
+        Target::Numbers(numbers) => numbers.iter().map(|y| (y + 0.0).to_bits()).collect(),
+        Target::Classes { codes, count } => {
+            let mut sizes = vec![0; count];
+            codes.iter().for_each(|&code| sizes[code as usize] += 1);
+            codes.iter().map(|&code| sizes[code as usize]).collect()
+        }
+    };
+    labels.into_iter().map(|label| scramble(label) | 1).collect()
+}
+
+fn wrapping_sum(hashes: impl Iterator<Item = u64>) -> u64 {
+    hashes.fold(0, u64::wrapping_add)
+}
+
+/// Adds to each hash what all the points with the same code had `before`.
+fn add_levels(
+    hashes: &mut [u64],
+    before: &[u64],
+    codes: impl Iterator<Item = u32> + Clone,
+    count: usize,
+) {
     let mut levels = vec![0u64; count];
-    for (&hash, code) in hashes.iter().zip(codes.clone()) {
+    for (&hash, code) in before.iter().zip(codes.clone()) {
         levels[code as usize] = levels[code as usize].wrapping_add(scramble(hash));
     }
     for (hash, code) in hashes.iter_mut().zip(codes) {
-        *hash = hash.rotate_left(21).wrapping_add(levels[code as usize]);
+        *hash = hash.wrapping_add(scramble(levels[code as usize]));
     }
 }

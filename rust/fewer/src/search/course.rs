@@ -44,6 +44,7 @@ impl Driver<'_> {
         }
         let space = &self.space;
         let selection = Selection {
+            assumption: None,
             picks: space.included.iter().copied().chain(space.expand(&answer.units)).collect(),
             path: self.path,
             scores: None,

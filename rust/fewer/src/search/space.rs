@@ -215,7 +215,7 @@ impl Space {
     /// Each column's fate when `units` are the answer.
     pub fn reasons(&self, units: &[usize]) -> Vec<Reason> {
         let left = self.allowance - self.cost(units);
-        let passed_over = if self.auto { Reason::Redundant(None) } else { Reason::BeyondLimit };
+        let passed_over = if self.auto { Reason::NotNeeded } else { Reason::BeyondLimit };
         let mut reasons = self.left_out.clone();
         for (unit, &cost) in self.costs.iter().enumerate() {
             let reason = if cost > left { Reason::OverBudget } else { passed_over };

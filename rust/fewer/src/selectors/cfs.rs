@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::Options;
 use super::evidence::{Evidence, Testing};
 use super::ledger::{Ledger, by_score, tied_with};
-use super::numbers::Numbers;
+use super::numbers::{Compared, Numbers};
+use super::redundancy::Grains;
 use crate::measures::information::Association;
 use crate::measures::numeric::Summary;
 use crate::objectives::merit::{Correlation, Merit};
@@ -44,7 +45,7 @@ pub fn cfs(
     options: &Options,
     context: &Context,
 ) -> Result<Outcome> {
-    let (correlation, mut ledger, pvalues) = correlations(source, options, context)?;
+    let (correlation, mut ledger, grains) = correlations(source, options, context)?;
     let relevance = ledger.scores().to_vec();
     for column in ledger.contenders().into_iter().filter(|&column| relevance[column] <= 0.0) {
         ledger.set_aside(column, Reason::BelowChance);
@@ -74,7 +75,8 @@ pub fn cfs(
             let mut correlations = correlations[members.len()..].iter();
             waiting.retain(|&column| {
                 let is_covered =
-                    correlations.next().is_some_and(|&r| tied_with(r) > relevance[column]);
+                    correlations.next().is_some_and(|&r| tied_with(r) > relevance[column])
+                        && grains.may_cover(pick, column);
                 if is_covered {
                     ledger.set_aside(column, Reason::Redundant(Some(pick)));
                 }
@@ -92,10 +94,11 @@ pub fn cfs(
         ledger.pick(next, merit_with(next))?;
     }
     if !locally_predictive {
-        waiting.into_iter().for_each(|column| ledger.set_aside(column, Reason::Redundant(None)));
+        waiting.into_iter().for_each(|column| ledger.set_aside(column, Reason::NotNeeded));
     }
-    ledger.fill_floor(pvalues.as_deref())?;
-    let mut selection = ledger.finish(pvalues)?;
+    ledger.drop_doubtful_picks();
+    ledger.fill_floor()?;
+    let mut selection = ledger.finish()?;
     let Some(found) = found else { return Ok(Outcome { selection, score: 0.0, evaluations: 0 }) };
     if matches!(found.selection.stop, Stop::Evaluations | Stop::Time) {
         selection.stop = found.selection.stop;
@@ -132,34 +135,33 @@ impl Subset {
     }
 }
 
-/// The source of `r`, a ledger whose scores are `r` with the target, and the p-values if tested.
+/// The source of `r`, a ledger whose scores are `r` with the target, and the columns' grains.
 pub(super) fn correlations<'s: 'l, 'l>(
     source: &'s dyn Source,
     options: &'l Options,
     context: &'l Context,
-) -> Result<(Correlation<'s>, Ledger<'l>, Option<Vec<f64>>)> {
+) -> Result<(Correlation<'s>, Ledger<'l>, Grains)> {
     let outline = source.outline();
-    let is_number = |j: usize| !outline.categorical[j] || options.exclude.contains(&j);
+    let is_number = |j: usize| {
+        !outline.categorical[j] || options.exclude.contains(&j) || options.groups == Some(j)
+    };
     let all_numbers = matches!(outline.target, TargetOutline::Numbers(_))
         && (0..outline.n_columns()).all(is_number);
     if all_numbers && options.binning.is_none() {
         let numbers = Numbers::gather(source, options, ("CFS", "a binning"), context)?;
-        let score = |summary: &Summary| {
-            let test = summary.f_test();
-            let r = (test.explained / summary.pooled.squares).sqrt();
-            (r, if options.textbook { 0.0 } else { test.pvalue() })
-        };
-        let (mut ledger, pvalues) = numbers.ledger(source, options, score, context)?;
+        let score =
+            |summary: &Summary| (summary.f_test().explained / summary.pooled.squares).sqrt();
+        let mut ledger = numbers.ledger(source, options, score, context)?;
         if !options.textbook {
-            Evidence::gather(source, options, Binning::Quantile, Testing::Beside, context)?
-                .confirm(&mut ledger, options);
+            let (pvalues, assumption) =
+                numbers.pvalues(source, options, (Compared::Means, true), context)?;
+            ledger.gate(pvalues, assumption);
         }
         let correlation = Correlation::Numbers { source, summaries: numbers.summaries };
-        return Ok((correlation, ledger, (!options.textbook).then_some(pvalues)));
+        return Ok((correlation, ledger, Grains::default()));
     }
     let testing = if options.textbook { Testing::Never } else { Testing::First };
     let evidence = Evidence::gather(source, options, Binning::Mdl, testing, context)?;
     let ledger = evidence.ledger(source, options, Association::symmetric_uncertainty, context);
-    let pvalues = evidence.pvalues();
-    Ok((Correlation::Bins(evidence.information), ledger, pvalues))
+    Ok((Correlation::Bins(evidence.information), ledger, evidence.grains))
 }

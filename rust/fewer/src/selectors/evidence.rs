@@ -1,10 +1,13 @@
 //! The first steps of every filter on bins: look at the columns, bin them, test them.
 
 use super::Options;
-use super::ledger::{Ledger, candidates, guards};
+use super::gate::{Gate, Tested};
+use super::ledger::{Ledger, candidates, find_groups, guards};
+use super::redundancy::Grains;
 use crate::binning::Binning;
+use crate::measures::independence::Outcomes;
 use crate::measures::information::{Association, Information};
-use crate::measures::significance::{IndependenceTest, discoveries, map_tables};
+use crate::measures::significance::discoveries;
 use crate::tally::survey::Survey;
 use crate::tally::{By, Labels, Source, TargetOutline};
 use crate::{Context, Reason, Result};
@@ -19,14 +22,6 @@ pub(crate) enum Testing {
     First,
 }
 
-/// Each column's test against chance, on bins that have not seen the labels.
-pub(crate) struct Tests {
-    pub pvalues: Vec<f64>,
-    pub passed: Vec<bool>,
-    /// The levels that occur.
-    pub levels: Vec<usize>,
-}
-
 /// A source in bins, and what each column says about the target.
 pub(crate) struct Evidence<'a> {
     pub survey: Survey,
@@ -35,7 +30,8 @@ pub(crate) struct Evidence<'a> {
     pub information: Information<'a>,
     /// With the target; all 0 for a column that was not binned.
     pub relevance: Vec<Association>,
-    pub tests: Option<Tests>,
+    pub gate: Option<Gate>,
+    pub(super) grains: Grains,
 }
 
 impl<'a> Evidence<'a> {
@@ -48,7 +44,8 @@ impl<'a> Evidence<'a> {
         context: &Context,
     ) -> Result<Self> {
         options.check_supervised(&source.outline())?;
-        let survey = Survey::of_all(source, &options.exclude, context)?;
+        let mut survey = Survey::of_all(source, &options.exclude, context)?;
+        find_groups(&mut survey, source, options, context)?;
         let guards = guards(&survey, options, |column| survey.profiles[column].is_constant());
         let has_classes = matches!(survey.outline.target, TargetOutline::Classes(_));
         let binning =
@@ -63,33 +60,45 @@ impl<'a> Evidence<'a> {
         };
         let mut columns: Vec<usize> = (0..guards.len()).filter(is_useful).collect();
 
-        let bin = |columns: &[usize], binning| {
-            let bins = survey.bins(source, columns, options.rule(binning), context)?;
-            let counts = source.bin(&bins, &labels, context)?;
-            Result::Ok(Information::new(
-                counts,
-                labels.count,
-                survey.outline.weight,
-                !options.textbook,
-            ))
-        };
-        let mut tests = None;
-        if binning == Binning::Mdl && testing != Testing::Never {
-            let label_free = bin(&columns, Binning::Quantile)?;
-            let tests = tests.insert(Tests::run(&label_free, &guards, options.alpha, context)?);
-            if testing == Testing::First {
-                columns.retain(|&column| {
-                    tests.passed[column] || guards[column] == Some(Reason::Included)
-                });
+        let (mut gate, mut counts) = (None, None);
+        if testing != Testing::Never {
+            let tested = Tested::new(source)?;
+            let label_free = if binning == Binning::Mdl { Binning::Quantile } else { binning };
+            let how = (options.rule(label_free), options);
+            if label_free == binning && !tested.differs() {
+                (gate, counts) = Some(Gate::run(source, &survey, &columns, how, context)?).unzip();
+            } else {
+                let survey = tested.survey(&survey);
+                gate = Some(Gate::run(tested.source(), &survey, &columns, how, context)?.0);
             }
         }
-        let information = bin(&columns, binning)?;
-        if tests.is_none() && testing != Testing::Never {
-            tests = Some(Tests::run(&information, &guards, options.alpha, context)?);
+        if let Some(gate) =
+            gate.as_ref().filter(|_| testing == Testing::First && binning == Binning::Mdl)
+        {
+            let pvalues = gate.pvalues(Outcomes::pvalue);
+            let passed = discoveries(&pvalues, &candidates(&guards), options.alpha);
+            columns.retain(|&column| passed[column] || guards[column] == Some(Reason::Included));
         }
+        let counts = match counts {
+            Some(counts) => counts,
+            None => {
+                let bins = survey.bins(source, &columns, options.rule(binning), context)?;
+                source.bin(&bins, &labels, context)?
+            }
+        };
         let all: Vec<usize> = (0..guards.len()).collect();
+        let mut information =
+            Information::new(counts, labels.count, survey.outline.weight, !options.textbook);
+        if let Some(gate) = &gate {
+            information.raise_chance(all.iter().map(|&j| gate.null.effect(j).mean).collect());
+        }
         let relevance = information.associations(&all, By::Class, context)?;
-        Ok(Self { survey, guards, labels, information, relevance, tests })
+        let grains = Grains::default();
+        let mut this = Self { survey, guards, labels, information, relevance, gate, grains };
+        if !options.textbook {
+            this.grains = Grains::of(&this);
+        }
+        Ok(this)
     }
 
     /// A ledger on which the columns that failed the test are set aside.
@@ -102,44 +111,9 @@ impl<'a> Evidence<'a> {
     ) -> Ledger<'l> {
         let scores = self.relevance.iter().map(score).collect();
         let mut ledger = Ledger::new(source, options, self.guards.clone(), scores, context);
-        if let Some(tests) = &self.tests {
-            ledger.gate(&tests.passed);
+        if let Some(gate) = &self.gate {
+            ledger.gate(gate.pvalues(Outcomes::pvalue), gate.null.assumption);
         }
         ledger
-    }
-
-    /// Sets aside the columns that show no sign of dependence on bins. A few outliers can carry a
-    /// column through the F test, but not through this one.
-    pub fn confirm(&self, ledger: &mut Ledger, options: &Options) {
-        if let Some(tests) = self.tests.as_ref().filter(|_| !options.textbook) {
-            ledger.gate(
-                &tests.pvalues.iter().map(|&pvalue| pvalue <= options.alpha).collect::<Vec<_>>(),
-            );
-        }
-    }
-
-    pub fn pvalues(&self) -> Option<Vec<f64>> {
-        self.tests.as_ref().map(|tests| tests.pvalues.clone())
-    }
-}
-
-impl Tests {
-    fn run(
-        information: &Information,
-        guards: &[Option<Reason>],
-        alpha: f64,
-        context: &Context,
-    ) -> Result<Self> {
-        let all: Vec<usize> = (0..guards.len()).collect();
-        let outcomes = map_tables(
-            information.counts(),
-            &all,
-            context,
-            IndependenceTest::default,
-            IndependenceTest::run,
-        )?;
-        let (pvalues, levels): (Vec<f64>, _) =
-            outcomes.iter().map(|outcome| (outcome.pvalue, outcome.levels)).unzip();
-        Ok(Self { passed: discoveries(&pvalues, &candidates(guards), alpha), pvalues, levels })
     }
 }

@@ -57,7 +57,9 @@ pub fn fcbf(
             waiting.retain(|&column| {
                 let is_covered = pairs.next().is_some_and(|pair| {
                     let shared = pair.symmetric_uncertainty();
-                    shared > 0.0 && shared >= scores[column] - TOLERANCE
+                    shared > 0.0
+                        && shared >= scores[column] - TOLERANCE
+                        && evidence.grains.may_cover(pivot, column)
                 });
                 if is_covered {
                     ledger.set_aside(column, Reason::Redundant(Some(pivot)));
@@ -66,12 +68,14 @@ pub fn fcbf(
             });
             applied += 1;
         }
+        let doubtful = ledger.bound_noise();
+        waiting.retain(|column| doubtful.binary_search(column).is_err());
         match waiting.pop() {
             Some(best) if !ledger.is_full() => ledger.pick(best, scores[best])?,
             _ => break,
         };
     }
-    let pvalues = evidence.pvalues();
-    ledger.fill_floor(pvalues.as_deref())?;
-    ledger.finish(pvalues)
+    ledger.drop_doubtful_picks();
+    ledger.fill_floor()?;
+    ledger.finish()
 }

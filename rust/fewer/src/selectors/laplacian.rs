@@ -180,7 +180,7 @@ fn spread(mut values: Vec<(f64, f64)>, total: f64, is_category: bool) -> f64 {
 /// The pairs of rows of which one is among the other's `k` nearest, and their distances.
 fn links(space: &Space, k: usize, context: &Context) -> Result<Vec<([u32; 2], f64)>> {
     let grid = Grid::<i32>::new(space, context)?;
-    grid.check_cost(space.len(), 0.0)?;
+    space.check_cost(space.len() as f64 * grid.cost() as f64)?;
     // Each link is held once here, and then at both its ends.
     room::<([u32; 2], f64)>(&[3, space.len(), k])?;
     let link = |nearest: &mut Nearest, links: &mut Vec<_>, query: u32, all: &mut [i32]| {

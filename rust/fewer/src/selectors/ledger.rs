@@ -1,12 +1,14 @@
 //! The bookkeeping of a filter: who may be picked, who was, and why the others were not.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use super::Options;
+use super::discoveries::Discoveries;
 use crate::measures::information::NO_BITS;
+use crate::measures::null::group_identifiers;
 use crate::tally::survey::Survey;
 use crate::tally::{Fingerprint, Source};
-use crate::{Context, Reason, Result, Selection, Size, Step, Stop};
+use crate::{Assumption, Context, Reason, Result, Selection, Size, Step, Stop};
 
 /// The lowest score that ties with `best`.
 pub(crate) fn tied_with(best: f64) -> f64 {
@@ -29,6 +31,21 @@ pub(crate) fn by_score(mut columns: Vec<usize>, scores: &[f64]) -> Vec<usize> {
     columns
 }
 
+/// Notes the columns that name groups of rows: the caller's, and then any that plainly do.
+pub(crate) fn find_groups(
+    survey: &mut Survey,
+    source: &dyn Source,
+    options: &Options,
+    context: &Context,
+) -> Result<()> {
+    survey.groups.extend(options.groups);
+    if !options.textbook {
+        let found = group_identifiers(source, survey, context)?;
+        survey.groups.extend(found);
+    }
+    Ok(())
+}
+
 /// Why each column is out of the running from the start, if it is.
 pub(crate) fn guards(
     survey: &Survey,
@@ -41,6 +58,7 @@ pub(crate) fn guards(
         _ => None,
     };
     let mut reasons: Vec<_> = (0..survey.profiles.len()).map(guard).collect();
+    options.groups.iter().for_each(|&column| reasons[column] = Some(Reason::Identifier));
     options.exclude.iter().for_each(|&column| reasons[column] = Some(Reason::Excluded));
     options.include.iter().for_each(|&column| reasons[column] = Some(Reason::Included));
     reasons
@@ -65,6 +83,11 @@ pub(crate) struct Ledger<'a> {
     /// Copies score alike, so a pick is hashed only once another column has the same score.
     unhashed: BTreeMap<u32, Vec<usize>>,
     hashed: HashMap<u64, usize>,
+    tests: Option<(Discoveries, Assumption)>,
+    /// The columns that are contenders on other evidence than their own test.
+    vouched: Vec<usize>,
+    /// The limit that cut the method short, if one did.
+    pub limit: Option<Stop>,
 }
 
 impl<'a> Ledger<'a> {
@@ -87,6 +110,9 @@ impl<'a> Ledger<'a> {
             path: Vec::new(),
             unhashed: BTreeMap::new(),
             hashed: HashMap::new(),
+            tests: None,
+            vouched: Vec::new(),
+            limit: None,
         };
         options.include.iter().for_each(|&column| ledger.record(column, ledger.scores[column]));
         ledger
@@ -117,11 +143,72 @@ impl<'a> Ledger<'a> {
         self.fallbacks[column] = reason;
     }
 
-    /// Sets aside every column that did not pass.
-    pub fn gate(&mut self, passed: &[bool]) {
-        (0..passed.len())
-            .filter(|&column| !passed[column])
-            .for_each(|column| self.set_aside(column, Reason::BelowChance));
+    /// Sets aside every column that does not beat chance at the false-discovery rate.
+    pub fn gate(&mut self, pvalues: Vec<f64>, assumption: Assumption) {
+        let tests = Discoveries::new(pvalues, &self.candidates(), self.options.alpha);
+        for column in (0..self.reasons.len()).filter(|&column| !tests.passed[column]) {
+            self.fallbacks[column] = Reason::BelowChance;
+        }
+        self.tests = Some((tests, assumption));
+    }
+
+    /// Whether each column beats chance, once they have been tested.
+    pub fn passed(&self) -> &[bool] {
+        self.tests.as_ref().map_or(&[], |(tests, _)| &tests.passed)
+    }
+
+    /// Makes a column a contender, whatever its own test says.
+    pub fn vouch_for(&mut self, column: usize) {
+        self.vouched.push(column);
+        self.set_aside(column, Reason::BeyondLimit);
+    }
+
+    /// Bounds the share of noise among the picks and the contenders, now that others have been
+    /// pruned. Returns the columns that this sets aside, ascending.
+    pub fn bound_noise(&mut self) -> Vec<usize> {
+        let Self { tests: Some((tests, _)), reasons, fallbacks, vouched, .. } = self else {
+            return Vec::new();
+        };
+        if self.options.textbook {
+            return Vec::new();
+        }
+        let mut failed = tests.tighten(|column| {
+            reasons[column].unwrap_or(fallbacks[column]) == Reason::BeyondLimit
+                || reasons[column] == Some(Reason::Selected)
+        });
+        failed.retain(|column| !vouched.contains(column));
+        failed.iter().for_each(|&column| fallbacks[column] = Reason::BelowChance);
+        failed.sort_unstable();
+        failed
+    }
+
+    /// As [`Ledger::bound_noise`], when no more will be picked. A pick that no longer beats chance
+    /// goes, and leaves its place to the best column that it made redundant.
+    pub fn drop_doubtful_picks(&mut self) {
+        self.bound_noise();
+        for place in (self.options.include.len()..self.picks.len()).rev() {
+            let pick = self.picks[place];
+            if self.fallbacks[pick] != Reason::BelowChance {
+                continue;
+            }
+            self.reasons[pick] = None;
+            self.unhashed.values_mut().for_each(|picks| picks.retain(|&other| other != pick));
+            self.hashed.retain(|_, &mut other| other != pick);
+            let covered =
+                (0..self.reasons.len()).filter(|&j| self.fallbacks[j].related_to() == Some(pick));
+            let covered = by_score(covered.collect(), &self.scores);
+            let copies =
+                self.reasons.iter_mut().filter(|reason| **reason == Some(Reason::Duplicate(pick)));
+            copies.for_each(|reason| *reason = None);
+            self.picks.remove(place);
+            self.path.remove(place);
+            if let [heir, rest @ ..] = &covered[..] {
+                rest.iter()
+                    .for_each(|&column| self.set_aside(column, Reason::Redundant(Some(*heir))));
+                self.reasons[*heir] = Some(Reason::Selected);
+                self.record(*heir, self.scores[*heir]);
+            }
+        }
     }
 
     /// Of contenders that are exact copies of each other or of a pick, keeps only the first.
@@ -130,10 +217,11 @@ impl<'a> Ledger<'a> {
         let mut alike: HashMap<u32, usize> = HashMap::new();
         columns.iter().for_each(|&column| *alike.entry(self.signature(column)).or_default() += 1);
         columns.retain(|&column| alike[&self.signature(column)] > 1);
-        let mut seen = HashSet::new();
+        let mut firsts = HashMap::new();
         for (&column, hash) in columns.iter().zip(self.hashes(&columns)?) {
-            if !seen.insert(hash) {
-                self.set_aside(column, Reason::Redundant(None));
+            let first = *firsts.entry(hash).or_insert(column);
+            if first != column {
+                self.set_aside(column, Reason::Redundant(Some(first)));
             }
         }
         Ok(())
@@ -172,12 +260,13 @@ impl<'a> Ledger<'a> {
     }
 
     /// Reaches the floor of "auto" with the best of the columns that are left.
-    pub fn fill_floor(&mut self, pvalues: Option<&[f64]>) -> Result<()> {
+    pub fn fill_floor(&mut self) -> Result<()> {
         if !self.is_short() {
             return Ok(());
         }
         let mut order = self.candidates();
-        let pvalue = |column: usize| pvalues.map_or(0.0, |pvalues| pvalues[column]);
+        let pvalue =
+            |column: usize| self.tests.as_ref().map_or(0.0, |(tests, _)| tests.pvalues[column]);
         order.sort_by(|&a, &b| {
             self.scores[b].total_cmp(&self.scores[a]).then(pvalue(a).total_cmp(&pvalue(b)))
         });
@@ -222,18 +311,31 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self, pvalues: Option<Vec<f64>>) -> Result<Selection> {
+    pub fn finish(mut self) -> Result<Selection> {
         self.find_copies(&self.candidates())?;
-        let is_capped = self.options.size == Size::Auto && !self.contenders().is_empty();
-        let stop = if self.is_full() || is_capped { Stop::Size } else { Stop::Finished };
-        let reasons = self.reasons.into_iter().zip(self.fallbacks);
+        let is_cut = self.options.size == Size::Auto && !self.contenders().is_empty();
+        let stop = if self.is_full() || is_cut { Stop::Size } else { Stop::Finished };
+        let fate = |column: usize| self.reasons[column].unwrap_or(self.fallbacks[column]);
+        // A copy of a column that was dropped shares its fate.
+        let reason = |column: usize| match fate(column) {
+            Reason::Redundant(Some(other))
+                if !matches!(fate(other), Reason::Selected | Reason::Included) =>
+            {
+                fate(other)
+            }
+            own => own,
+        };
+        let reasons = (0..self.reasons.len()).map(reason).collect();
+        let (pvalues, assumption) =
+            self.tests.map(|(tests, assumed)| (tests.pvalues, assumed)).unzip();
         Ok(Selection {
             picks: self.picks,
             path: self.path,
             scores: Some(self.scores),
             pvalues,
-            reasons: reasons.map(|(settled, fallback)| settled.unwrap_or(fallback)).collect(),
-            stop,
+            reasons,
+            stop: self.limit.unwrap_or(stop),
+            assumption,
         })
     }
 }

@@ -2,9 +2,11 @@
 
 mod auto;
 mod cfs;
+mod discoveries;
 mod entropy_rank;
 mod evidence;
 mod fcbf;
+mod gate;
 mod greedy;
 mod laplacian;
 mod ledger;
@@ -14,7 +16,9 @@ mod options;
 mod points;
 mod principal;
 mod ranker;
+mod redundancy;
 mod relief;
+mod resampling;
 mod rfe;
 
 pub use auto::{AutoSelection, auto_select};
@@ -27,5 +31,7 @@ pub use measure::Measure;
 pub use options::Options;
 pub use principal::principal_features;
 pub use ranker::{Score, rank};
+pub use redundancy::near_copies;
 pub use relief::{multisurf, relieff};
+pub use resampling::Resampling;
 pub use rfe::{Importances, LinearSvm, Pace, Rfe};

@@ -17,18 +17,21 @@ pub struct Options {
     pub size: Size,
     /// The least that [`Size::Auto`] keeps.
     pub min_size: usize,
-    /// The false-discovery rate of the test against chance; 0.05 by default.
+    /// The most that noise may be, on average, of what [`Size::Auto`] keeps; 0.05 by default.
     pub alpha: f64,
     /// Columns to keep regardless. They come first and count towards the size.
     pub include: Vec<usize>,
     /// Columns never to keep.
     pub exclude: Vec<usize>,
+    /// A column that names groups of rows, as [`Dataset::with_groups`](crate::Dataset::with_groups)
+    /// does beside the table. It is no candidate.
+    pub groups: Option<usize>,
     /// How numbers are binned; `None` for the method's own choice.
     pub binning: Option<Binning>,
     /// The number of bins; `None` for one that suits the number of rows.
     pub n_bins: Option<usize>,
-    /// Gives the published algorithm: no correction for chance, and no guards against constants,
-    /// identifiers and copies.
+    /// Gives the published algorithm: no correction for chance, no look at the order of the rows,
+    /// and no guards against constants, identifiers and copies.
     pub textbook: bool,
 }
 
@@ -40,6 +43,7 @@ impl Default for Options {
             alpha: 0.05,
             include: Vec::new(),
             exclude: Vec::new(),
+            groups: None,
             binning: None,
             n_bins: None,
             textbook: false,
@@ -73,6 +77,7 @@ impl Options {
             ensure!(!forced[column], "column {column} stands twice in include and exclude");
             forced[column] = true;
         }
+        self.groups.map_or(Ok(()), |column| check_position(column, forced.len()))?;
         if let Size::Count(count) = self.size {
             let included = self.include.len();
             ensure!(count > 0, "the number of columns to select must be at least 1");

@@ -1,14 +1,15 @@
 //! The first and last steps of every filter that compares rows.
 
 use super::Options;
-use super::ledger::{Ledger, by_score, guards};
+use super::gate::Gate;
+use super::ledger::{Ledger, by_score, find_groups, guards};
 use crate::error::ensure;
-use crate::measures::shuffles;
-use crate::measures::significance::discoveries;
+use crate::measures::independence::Outcomes;
+use crate::measures::null::Blocks;
 use crate::neighbors::Space;
 use crate::tally::Source;
 use crate::tally::survey::Survey;
-use crate::{Context, Dataset, Error, Reason, Result, Selection, Size};
+use crate::{Assumption, Binning, Context, Dataset, Error, Reason, Result, Selection, Size};
 
 /// All the rows of `source`, for a `method` that cannot work on tallies.
 pub(crate) fn in_memory<'a>(source: &'a dyn Source, method: &str) -> Result<&'a Dataset<'a>> {
@@ -33,7 +34,8 @@ pub(crate) fn varying(
     options: &Options,
     context: &Context,
 ) -> Result<(Survey, Vec<Option<Reason>>, Vec<usize>)> {
-    let survey = Survey::of_all(data, &options.exclude, context)?;
+    let mut survey = Survey::of_all(data, &options.exclude, context)?;
+    find_groups(&mut survey, data, options, context)?;
     // A gap has no value to differ in, so one value beside gaps is a constant here.
     let guards = guards(&survey, options, |j| survey.profiles[j].min >= survey.profiles[j].max);
     let is_used = |&column: &usize| matches!(guards[column], None | Some(Reason::Included));
@@ -51,17 +53,36 @@ pub(crate) fn points<'a>(
     Ok((Space::new(data, &survey, columns, context)?, guards))
 }
 
-/// Sets aside the columns whose true scores, which come first, do not beat those of the shuffles.
-/// Returns the p-values.
-pub(crate) fn gate_by_shuffles(
-    ledger: &mut Ledger,
-    scores: &[Vec<f64>],
-    options: &Options,
-) -> Vec<f64> {
-    let candidates = ledger.candidates();
-    let pvalues = shuffles::pvalues(scores, &candidates);
-    ledger.gate(&discoveries(&pvalues, &candidates, options.alpha));
-    pvalues
+/// What a test by shuffles starts from: the blocks of rows that they move, and the tests on bins,
+/// which see a plain relation better than a score of neighbours does.
+pub(crate) struct ShuffleTests {
+    pub blocks: Blocks,
+    pub on_bins: Vec<f64>,
+    pub assumption: Assumption,
+}
+
+impl ShuffleTests {
+    pub fn new(
+        data: &Dataset,
+        survey: &Survey,
+        columns: &[usize],
+        options: &Options,
+        context: &Context,
+    ) -> Result<Self> {
+        let rule = Options::default().rule(Binning::Quantile);
+        let (gate, _) = Gate::run(data, survey, columns, (rule, options), context)?;
+        Ok(Self {
+            blocks: gate.null.blocks(data, survey, context)?,
+            on_bins: gate.pvalues(Outcomes::pvalue),
+            assumption: gate.null.assumption,
+        })
+    }
+
+    /// Each column's p-value, where those `by_shuffles` get this `share` of the level.
+    pub fn combined(&self, by_shuffles: &[f64], share: f64) -> Vec<f64> {
+        let both = self.on_bins.iter().zip(by_shuffles);
+        both.map(|(bins, own)| (bins / (1.0 - share)).min(own / share).min(1.0)).collect()
+    }
 }
 
 /// Keeps the columns of the highest scores, where [`Size::Auto`] is half of all columns.
@@ -79,5 +100,5 @@ pub(crate) fn better_half(
     let mut ledger = Ledger::new(data, &options, guards, scores, context);
     let order = by_score(ledger.candidates(), ledger.scores());
     ledger.pick_while(&order, |ledger| !ledger.is_full())?;
-    ledger.finish(None)
+    ledger.finish()
 }

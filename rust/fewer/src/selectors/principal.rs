@@ -47,7 +47,8 @@ pub fn principal_features(
     options.check(&source.outline())?;
     let data = in_memory(source, "PrincipalFeatures")?;
     let method = ("PrincipalFeatures", "LaplacianScore");
-    let Numbers { summaries, guards } = Numbers::unsupervised(source, options, method, context)?;
+    let Numbers { summaries, guards, .. } =
+        Numbers::unsupervised(source, options, method, context)?;
     let is_used = |&column: &usize| {
         matches!(guards[column], None | Some(Reason::Included))
             && summaries[column].pooled.squares > 0.0
@@ -82,11 +83,11 @@ pub fn principal_features(
     let rest = by_score(ledger.candidates(), ledger.scores());
     if options.size == Size::Auto {
         rest.iter().for_each(|&column| ledger.set_aside(column, Reason::Redundant(None)));
-        ledger.fill_floor(None)?;
+        ledger.fill_floor()?;
     } else {
         ledger.pick_while(&rest, |ledger| !ledger.is_full())?;
     }
-    ledger.finish(None)
+    ledger.finish()
 }
 
 /// The unit vector along what `basis` does not span. A second round removes the first's rounding.

@@ -2,21 +2,26 @@
 
 use super::Options;
 use super::evidence::{Evidence, Testing};
-use super::ledger::{Ledger, by_score, guards};
+use super::ledger::{Ledger, by_score, find_groups, guards};
+use super::numbers::Compared::{self, Means, MeansAndVariances, MeansByWelch};
 use super::numbers::Numbers;
-use super::points::{gate_by_shuffles, in_memory, varying};
+use super::points::{ShuffleTests, in_memory, varying};
 use crate::error::ensure;
 use crate::measures::euclidean::mean_distances;
+use crate::measures::independence::Outcomes;
 use crate::measures::information::{Association, ratio};
 use crate::measures::numeric::Summary;
-use crate::measures::scores::{self, ChiSquared, Pair, over_pairs};
-use crate::measures::significance::{discoveries, map_tables};
+use crate::measures::scores::{self, ChiSquared, Pair, Variances, over_pairs};
+use crate::measures::significance::map_tables;
 use crate::measures::{knn, shuffles};
 use crate::table::not_numbers;
 use crate::tally::moments::unit_scale;
 use crate::tally::survey::Survey;
 use crate::tally::{Profile, Source, TargetOutline};
 use crate::{Binning, Context, Reason, Result, Selection, Size};
+
+/// The share of the level that `knn_mutual_info` keeps for its own shuffles.
+const KNN_SHARE: f64 = 0.25;
 
 /// A score of one column. Higher is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,25 +104,20 @@ pub fn rank(
     ensure!(threshold.is_none_or(|threshold| !threshold.is_nan()), "the threshold is NaN");
     let tests_decide = threshold.is_none() && options.size == Size::Auto;
     let scorer = Scorer { source, score, options, tests_decide, context };
-    let of_pairs =
-        |score| move |summary: &Summary| (over_pairs(summary, score), summary.f_test().pvalue());
-    let with_f = |score: fn(&Summary) -> f64| {
-        move |summary: &Summary| (score(summary), summary.f_test().pvalue())
-    };
+    let variances = if options.textbook { Variances::Own } else { Variances::Floored };
+    let of_pairs = |score| move |summary: &Summary| over_pairs(summary, variances, score);
     let ranking = match score {
         Score::InformationGain => scorer.of_bins(Association::bits),
         Score::GainRatio => scorer.of_bins(|x| ratio(x.bits(), x.entropy)),
         Score::SymmetricUncertainty => scorer.of_bins(Association::symmetric_uncertainty),
         Score::EntropicRelevance => scorer.of_bins(|x| ratio(x.bits(), x.other_entropy())),
         Score::Chi2 => scorer.chi_squared(),
-        Score::Pearson => scorer.of_moments(with_f(scores::correlation)),
-        Score::FTest => scorer.of_moments(with_f(|summary| summary.f_test().statistic())),
-        Score::Fisher => scorer.of_classes(with_f(scores::fisher)),
-        Score::TTest => scorer.of_classes(|summary| {
-            (over_pairs(summary, Pair::welch), scores::welch_pvalue(summary))
-        }),
-        Score::Bhattacharyya => scorer.of_classes(of_pairs(Pair::bhattacharyya)),
-        Score::KlDivergence => scorer.of_classes(of_pairs(Pair::divergence)),
+        Score::Pearson => scorer.of_moments(scores::correlation, Means),
+        Score::FTest => scorer.of_moments(|summary| summary.f_test().statistic(), Means),
+        Score::Fisher => scorer.of_classes(scores::fisher, Means),
+        Score::TTest => scorer.of_classes(of_pairs(Pair::welch), MeansByWelch),
+        Score::Bhattacharyya => scorer.of_classes(of_pairs(Pair::bhattacharyya), MeansAndVariances),
+        Score::KlDivergence => scorer.of_classes(of_pairs(Pair::divergence), MeansAndVariances),
         Score::KnnMutualInfo => scorer.of_neighbours(),
         Score::Euclidean => scorer.euclidean(),
     }?;
@@ -127,26 +127,31 @@ pub fn rank(
 /// Scored columns, with those that "auto" would not keep set aside.
 struct Ranking<'a> {
     ledger: Ledger<'a>,
-    pvalues: Option<Vec<f64>>,
-    /// What to order by, if not the scores.
-    order: Option<Vec<f64>>,
+    /// The p-values to report and the keys to order by, if not the ledger's own and its scores.
+    instead: Option<(Vec<f64>, Vec<f64>)>,
 }
 
-impl Ranking<'_> {
+impl<'a> Ranking<'a> {
+    fn of(ledger: Ledger<'a>) -> Self {
+        Self { ledger, instead: None }
+    }
+
     fn cut(self, threshold: Option<f64>, options: &Options) -> Result<Selection> {
-        let Self { mut ledger, pvalues, order } = self;
-        let scores = ledger.scores().to_vec();
+        let Self { mut ledger, instead } = self;
+        let (scores, (pvalues, keys)) = (ledger.scores().to_vec(), instead.unzip());
         let mut columns = match (threshold, options.size) {
             (None, Size::Auto) => ledger.contenders(),
             _ => ledger.candidates(),
         };
         columns.retain(|&column| threshold.is_none_or(|threshold| scores[column] >= threshold));
-        let untested = pvalues.is_none() && threshold.is_none() && options.size == Size::Auto;
+        let untested =
+            ledger.passed().is_empty() && threshold.is_none() && options.size == Size::Auto;
         let most = if untested { (scores.len() / 2).max(1) } else { usize::MAX };
-        let order = by_score(columns, order.as_ref().unwrap_or(&scores));
+        let order = by_score(columns, keys.as_ref().unwrap_or(&scores));
         ledger.pick_while(&order, |ledger| !ledger.is_full() && ledger.picks().len() < most)?;
-        ledger.fill_floor(pvalues.as_deref())?;
-        ledger.finish(pvalues)
+        ledger.fill_floor()?;
+        let selection = ledger.finish()?;
+        Ok(Selection { pvalues: pvalues.or(selection.pvalues), ..selection })
     }
 }
 
@@ -166,105 +171,94 @@ impl<'a> Scorer<'a> {
 
     fn of_bins(&self, score: fn(&Association) -> f64) -> Result<Ranking<'a>> {
         let evidence = self.evidence(Testing::Beside)?;
-        let ledger = evidence.ledger(self.source, self.options, score, self.context);
-        Ok(Ranking { ledger, pvalues: evidence.pvalues(), order: None })
+        Ok(Ranking::of(evidence.ledger(self.source, self.options, score, self.context)))
     }
 
     /// The statistic's own p-value misleads where expected counts are small, so outside the
     /// textbook the gate is the test that holds there, and columns that pass it rank first.
     fn chi_squared(&self) -> Result<Ranking<'a>> {
         let Self { source, options, context, .. } = *self;
-        let evidence = self.evidence(Testing::Beside)?;
-        let all: Vec<usize> = (0..evidence.guards.len()).collect();
-        let test = |classes: &mut Vec<f64>, table: &_| {
+        let Evidence { guards, information, gate, .. } = self.evidence(Testing::Beside)?;
+        let gate = gate.expect("the tests were asked for");
+        let all: Vec<usize> = (0..guards.len()).collect();
+        let test = |classes: &mut Vec<f64>, column, table: &_| {
             let test = ChiSquared::of(table, classes);
-            (test.statistic, (test.pvalue(), test.surprise()))
+            let allowing = test.under(gate.null.effect(column));
+            (test.statistic, (allowing.pvalue(), allowing.surprise()))
         };
-        let tests = map_tables(evidence.information.counts(), &all, context, Vec::new, test)?;
-        let (statistics, (pvalues, mut order)): (Vec<f64>, (Vec<f64>, Vec<f64>)) =
+        let tests = map_tables(information.counts(), &all, context, Vec::new, test)?;
+        let (statistics, (pvalues, mut keys)): (Vec<f64>, (Vec<f64>, Vec<f64>)) =
             tests.into_iter().unzip();
-        let mut ledger = Ledger::new(source, options, evidence.guards, statistics, context);
-        let passed = match evidence.tests {
-            Some(tests) if !options.textbook || options.binning == Some(Binning::Mdl) => {
-                tests.passed
-            }
-            _ => discoveries(&pvalues, &ledger.candidates(), options.alpha),
-        };
-        ledger.gate(&passed);
-        for (key, _) in
-            order.iter_mut().zip(passed).filter(|(_, passed)| !passed && !options.textbook)
+        let mut ledger = Ledger::new(source, options, guards, statistics, context);
+        let is_own = options.textbook && options.binning != Some(Binning::Mdl);
+        let deciding = if is_own { pvalues.clone() } else { gate.pvalues(Outcomes::pvalue) };
+        ledger.gate(deciding, gate.null.assumption);
+        for (key, _) in keys
+            .iter_mut()
+            .zip(ledger.passed())
+            .filter(|(_, passed)| !**passed && !options.textbook)
         {
             *key = -1.0 / (1.0 + *key);
         }
-        Ok(Ranking { ledger, pvalues: Some(pvalues), order: Some(order) })
+        Ok(Ranking { ledger, instead: Some((pvalues, keys)) })
     }
 
-    fn of_moments(&self, score: impl Fn(&Summary) -> (f64, f64) + Sync) -> Result<Ranking<'a>> {
-        let Self { source, options, context, .. } = *self;
+    fn of_moments(
+        &self,
+        score: impl Fn(&Summary) -> f64 + Sync,
+        compared: Compared,
+    ) -> Result<Ranking<'a>> {
+        let Self { source, options, tests_decide, context, .. } = *self;
         let numbers =
             Numbers::gather(source, options, (self.score.name(), "information_gain"), context)?;
-        let (mut ledger, mut pvalues) = numbers.ledger(source, options, score, context)?;
-        if self.tests_decide && !options.textbook {
-            self.doubt_outliers(&mut ledger, &numbers.summaries, &mut pvalues)?;
-        }
-        Ok(Ranking { ledger, pvalues: Some(pvalues), order: None })
+        let mut ledger = numbers.ledger(source, options, score, context)?;
+        let (pvalues, assumption) =
+            numbers.pvalues(source, options, (compared, tests_decide), context)?;
+        ledger.gate(pvalues, assumption);
+        Ok(Ranking::of(ledger))
     }
 
-    /// Tests on moments pass heavy-tailed noise far too often, so a column with outliers must pass
-    /// the test on quantile bins as well. It gets the higher of its two p-values.
-    fn doubt_outliers(
+    fn of_classes(
         &self,
-        ledger: &mut Ledger,
-        summaries: &[Summary],
-        pvalues: &mut [f64],
-    ) -> Result<()> {
-        let passed = ledger.contenders();
-        let profiles = self.source.profiles(&passed, self.context)?;
-        let doubted =
-            passed.iter().zip(&profiles).filter(|&(&j, range)| summaries[j].has_outliers(range));
-        let doubted: Vec<usize> = doubted.map(|(&column, _)| column).collect();
-        if doubted.is_empty() {
-            return Ok(());
-        }
-        let Self { source, context, .. } = *self;
-        let options = Options { binning: None, n_bins: None, ..self.options.clone() };
-        let evidence =
-            Evidence::gather(source, &options, Binning::Quantile, Testing::Beside, context)?;
-        let on_bins = evidence.pvalues().expect("the tests were asked for");
-        doubted.into_iter().for_each(|j| pvalues[j] = pvalues[j].max(on_bins[j]));
-        ledger.gate(&discoveries(pvalues, &ledger.candidates(), options.alpha));
-        Ok(())
-    }
-
-    fn of_classes(&self, score: impl Fn(&Summary) -> (f64, f64) + Sync) -> Result<Ranking<'a>> {
+        score: impl Fn(&Summary) -> f64 + Sync,
+        compared: Compared,
+    ) -> Result<Ranking<'a>> {
         ensure!(
             !matches!(self.source.outline().target, TargetOutline::Numbers(_)),
             "{} compares classes, and the target is numbers; use f_test or pearson",
             self.score.name()
         );
-        self.of_moments(score)
+        self.of_moments(score, compared)
     }
 
-    /// The test costs a score for each shuffle, so it is made only where it decides.
+    /// The estimate sees finer shapes than bins do, but is too noisy to see a weak relation. So the
+    /// tests on bins get most of the level. Shuffles are dear, and are made only where they decide.
     fn of_neighbours(&self) -> Result<Ranking<'a>> {
         let Self { source, options, tests_decide, context, .. } = *self;
         options.check_supervised(&source.outline())?;
         let data = in_memory(source, self.score.name())?;
-        let (_, guards, columns) = varying(data, options, context)?;
-        let cost = knn::cost(data.rows().len()) * columns.len();
-        let count = if tests_decide { shuffles::count(cost) } else { 0 };
-        let estimates = knn::estimates(data, &columns, count, !options.textbook, context)?;
+        let (survey, guards, columns) = varying(data, options, context)?;
+        let tests = tests_decide
+            .then(|| ShuffleTests::new(data, &survey, &columns, options, context))
+            .transpose()?;
+        let count = shuffles::count(knn::cost(data.rows().len()) * columns.len());
+        let shuffles = tests.as_ref().map(|tests| (count, &tests.blocks));
+        let estimates = knn::estimates(data, &columns, shuffles, !options.textbook, context)?;
         let scores = estimates[0].iter().map(|estimate| estimate.max(0.0)).collect();
         let mut ledger = Ledger::new(source, options, guards, scores, context);
-        let pvalues = tests_decide.then(|| gate_by_shuffles(&mut ledger, &estimates, options));
-        Ok(Ranking { ledger, pvalues, order: None })
+        if let Some(tests) = tests {
+            let by_shuffles = shuffles::pvalues(&estimates, &ledger.candidates());
+            ledger.gate(tests.combined(&by_shuffles, KNN_SHARE), tests.assumption);
+        }
+        Ok(Ranking::of(ledger))
     }
 
     fn euclidean(&self) -> Result<Ranking<'a>> {
         let Self { source, options, context, .. } = *self;
         let data = in_memory(source, self.score.name())?;
         options.check(&source.outline())?;
-        let survey = Survey::of_all(source, &options.exclude, context)?;
+        let mut survey = Survey::of_all(source, &options.exclude, context)?;
+        find_groups(&mut survey, source, options, context)?;
         let guards = guards(&survey, options, |column| survey.profiles[column].is_constant());
         let is_used = |&column: &usize| match guards[column] {
             Some(Reason::Constant) => !survey.outline.categorical[column],
@@ -282,10 +276,6 @@ impl<'a> Scorer<'a> {
         {
             scores[column] = score;
         }
-        Ok(Ranking {
-            ledger: Ledger::new(source, options, guards, scores, context),
-            pvalues: None,
-            order: None,
-        })
+        Ok(Ranking::of(Ledger::new(source, options, guards, scores, context)))
     }
 }

@@ -1,11 +1,13 @@
 //! A table with its target and weights.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Table;
 use super::column_major::diagnose;
+use super::weights::{self, RowWeights};
 use crate::error::ensure;
 use crate::memory::{room, zeros};
 use crate::{Error, Result};
@@ -34,6 +36,18 @@ impl Target {
         Self::Classes { codes: labels.iter().map(code).collect(), count: distinct.len() }
     }
 
+    /// The target of these rows alone.
+    pub(crate) fn of_rows(&self, rows: &[u32]) -> Self {
+        let rows = rows.iter().map(|&row| row as usize);
+        match self {
+            Self::None => Self::None,
+            Self::Numbers(numbers) => Self::Numbers(rows.map(|row| numbers[row]).collect()),
+            Self::Classes { codes, count } => {
+                Self::Classes { codes: rows.map(|row| codes[row]).collect(), count: *count }
+            }
+        }
+    }
+
     /// For a model: each row's number or class code, and the number of classes, 0 for numbers.
     pub(crate) fn values(&self) -> Result<(Vec<f64>, usize)> {
         Ok(match self {
@@ -47,12 +61,15 @@ impl Target {
     }
 }
 
-/// A table in memory with its target and, optionally, a weight for each row.
+/// A table in memory with its target and, optionally, weights and groups for its rows.
 #[derive(Clone, Debug)]
 pub struct Dataset<'a> {
     table: Table<'a>,
     target: Target,
-    weights: Option<Vec<f64>>,
+    given: Arc<RowWeights>,
+    /// What every tally is weighted by.
+    weights: Option<Arc<[f64]>>,
+    groups: Option<Arc<[u32]>>,
     rows: Vec<u32>,
 }
 
@@ -81,42 +98,77 @@ impl<'a> Dataset<'a> {
         room::<f64>(&[4 * n_rows + 16 * table.n_columns()])?;
         let mut rows = zeros(n_rows)?;
         rows.iter_mut().zip(0..).for_each(|(row, position)| *row = position);
-        Ok(Self { table, target, weights: None, rows })
+        Ok(Self { table, target, given: Arc::default(), weights: None, groups: None, rows })
     }
 
-    /// Weights the rows.
+    /// Says how much each row matters. Rows of weight 0 vanish.
     ///
-    /// Weights are frequencies: their sum is the number of rows, and rows of weight 0 vanish.
-    /// If any is not a whole number they are rescaled to sum to Kish's effective number of rows,
-    /// so that their scale does not matter.
+    /// Weights shape the scores. Their scale never matters, and they add no evidence: weights that
+    /// are constant within each class leave the tests against chance as they are without them.
     pub fn with_weights(mut self, weights: &[f64]) -> Result<Self> {
-        let n_rows = self.table.n_rows();
-        ensure!(weights.len() == n_rows, "there are {} weights for {n_rows} rows", weights.len());
-        for (row, weight) in weights.iter().enumerate() {
-            ensure!(
-                weight.is_finite() && *weight >= 0.0,
-                "the weight of row {row} is {weight}; weights must be finite and not negative"
-            );
-        }
-        let largest = weights.iter().copied().fold(0.0, f64::max);
-        ensure!(largest > 0.0, "every sample weight is zero; at least one must be positive");
-        let mut weights = weights.to_vec();
-        if weights.iter().any(|weight| weight.fract() != 0.0) {
-            weights.iter_mut().for_each(|weight| *weight /= largest);
-            let squares: f64 = weights.iter().map(|weight| weight * weight).sum();
-            let scale = weights.iter().sum::<f64>() / squares;
-            weights.iter_mut().for_each(|weight| *weight *= scale);
-        }
-        let total: f64 = weights.iter().sum();
-        ensure!(total < 2f64.powi(53), "the weights count as {total:e} rows; the limit is 2^53");
-        // On a grid this fine every sum of weights is exact, so their order never matters.
-        let grain = 2f64.powi((total.log2().ceil() as i32 - 52).min(0));
-        for weight in weights.iter_mut().filter(|weight| **weight > 0.0) {
-            *weight = (*weight / grain).round().max(1.0) * grain;
-        }
-        self.rows = (0..n_rows as u32).filter(|&row| weights[row as usize] > 0.0).collect();
-        self.weights = weights.iter().any(|&weight| weight != 1.0).then_some(weights);
+        weights::check("weight", weights, self.table.n_rows())?;
+        self.keep_positive("sample weight", weights)?;
+        let counted = || self.rows.iter().map(|&row| weights[row as usize]);
+        let largest = counted().fold(0.0, f64::max);
+        // The floor keeps their squares above 0.
+        let relative = |&weight: &f64| (weight / largest).max(1e-100 * f64::from(weight > 0.0));
+        Arc::make_mut(&mut self.given).importances = counted()
+            .any(|weight| weight != largest)
+            .then(|| weights.iter().map(relative).collect());
+        self.reweighted(RowWeights::for_scores)
+    }
+
+    /// Says how many identical, independent rows each row stands for. Rows of frequency 0 vanish.
+    pub fn with_frequencies(mut self, frequencies: &[f64]) -> Result<Self> {
+        weights::check("frequency", frequencies, self.table.n_rows())?;
+        self.keep_positive("frequency", frequencies)?;
+        let differ = self.rows.iter().any(|&row| frequencies[row as usize] != 1.0);
+        Arc::make_mut(&mut self.given).frequencies = differ.then(|| frequencies.to_vec());
+        self.reweighted(RowWeights::for_scores)
+    }
+
+    /// Says which rows belong together, as the visits of one patient do. Tests against chance then
+    /// allow for rows of one group being alike.
+    pub fn with_groups(mut self, groups: &[u32]) -> Result<Self> {
+        let (count, n_rows) = (groups.len(), self.table.n_rows());
+        ensure!(count == n_rows, "there are {n_rows} rows, but a group for {count}");
+        self.groups = Some(groups.into());
         Ok(self)
+    }
+
+    fn keep_positive(&mut self, name: &str, values: &[f64]) -> Result<()> {
+        self.rows.retain(|&row| values[row as usize] > 0.0);
+        ensure!(!self.rows.is_empty(), "every {name} is zero; at least one must be positive");
+        Ok(())
+    }
+
+    fn reweighted(mut self, combine: fn(&RowWeights, &[u32]) -> Vec<f64>) -> Result<Self> {
+        let n_rows = self.table.n_rows();
+        let (mut given, mut counted) = (RowWeights::clone(&self.given), zeros(n_rows)?);
+        self.rows.iter().for_each(|&row| counted[row as usize] = given.frequency(row as usize));
+        given.frequencies = Some(counted);
+        let weights = weights::on_exact_grid(match &self.target {
+            Target::Classes { codes, .. } => combine(&given, codes),
+            _ => combine(&given, &zeros(n_rows)?),
+        })?;
+        let differ = self.rows.iter().any(|&row| weights[row as usize] != 1.0);
+        self.weights = differ.then(|| weights.into());
+        Ok(self)
+    }
+
+    /// The same rows, all mattering alike.
+    pub(crate) fn without_importances(mut self) -> Result<Self> {
+        if !self.has_importances() {
+            return Ok(self);
+        }
+        Arc::make_mut(&mut self.given).importances = None;
+        self.reweighted(RowWeights::for_scores)
+    }
+
+    /// The same data weighted for tests against chance, where that differs from its own weights.
+    pub(crate) fn for_tests(&self) -> Result<Option<Self>> {
+        let differs = self.has_importances() && matches!(self.target, Target::Classes { .. });
+        differs.then(|| self.clone().reweighted(RowWeights::for_tests)).transpose()
     }
 
     /// The columns.
@@ -138,6 +190,25 @@ impl<'a> Dataset<'a> {
         self.weights.as_ref().map_or(1.0, |weights| weights[row as usize])
     }
 
+    /// How many identical rows this one stands for.
+    pub(crate) fn frequency(&self, row: u32) -> f64 {
+        self.given.frequency(row as usize)
+    }
+
+    pub(crate) fn has_frequencies(&self) -> bool {
+        self.given.frequencies.is_some()
+    }
+
+    /// Whether some rows matter more than others.
+    pub(crate) fn has_importances(&self) -> bool {
+        self.given.importances.is_some()
+    }
+
+    /// Each row's group, if the caller gave any.
+    pub(crate) fn groups(&self) -> Option<&[u32]> {
+        self.groups.as_deref()
+    }
+
     /// The rows that count, ascending: all but those of weight 0.
     pub(crate) fn rows(&self) -> &[u32] {
         &self.rows
@@ -148,13 +219,20 @@ impl<'a> Dataset<'a> {
         Dataset {
             table,
             target: self.target.clone(),
+            given: Arc::clone(&self.given),
             weights: self.weights.clone(),
+            groups: self.groups.clone(),
             rows: self.rows.clone(),
         }
     }
 
     /// The same data with only these rows, which must ascend and count.
     pub(crate) fn restricted(&self, rows: Vec<u32>) -> Self {
-        Self { rows, ..self.clone() }
+        Self { rows, ..self.with_table(self.table.clone()) }
+    }
+
+    /// As [`Dataset::restricted`], for positions among the rows that count.
+    pub(crate) fn at(&self, positions: &[usize]) -> Self {
+        self.restricted(positions.iter().map(|&k| self.rows[k]).collect())
     }
 }

@@ -3,8 +3,10 @@
 mod column_major;
 mod dataset;
 mod dense;
+mod shuffled;
 mod sparse;
 mod visit;
+mod weights;
 
 pub(crate) use column_major::ColumnMajor;
 use std::ops::Range;
@@ -50,6 +52,7 @@ enum Storage<'a> {
         starts: Vec<usize>,
     },
     Sparse(Sparse<'a>),
+    Shuffled(shuffled::Shuffled<'a>),
 }
 
 impl<'a> Table<'a> {
@@ -123,7 +126,7 @@ impl<'a> Table<'a> {
     pub(crate) fn as_sparse(&self) -> Option<&Sparse<'a>> {
         match &self.storage {
             Storage::Sparse(sparse) => Some(sparse),
-            Storage::Dense { .. } => None,
+            _ => None,
         }
     }
 
@@ -132,6 +135,7 @@ impl<'a> Table<'a> {
     pub(crate) fn panel_width(&self) -> usize {
         match &self.storage {
             Storage::Dense { blocks, .. } if blocks.iter().any(Dense::is_row_major) => 256,
+            Storage::Shuffled(shuffled) => shuffled.table.panel_width(),
             _ => LANES,
         }
     }
@@ -175,6 +179,7 @@ impl<'a> Table<'a> {
         while j < columns.len() && !rows.is_empty() {
             let first = columns[j];
             j += match &self.storage {
+                Storage::Shuffled(shuffled) => return shuffled.read(columns, rows, tile, stride),
                 Storage::Sparse(sparse) => {
                     sparse.read(first, rows, &mut tile[j..], stride);
                     1

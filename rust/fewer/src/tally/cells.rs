@@ -64,8 +64,12 @@ impl Cells {
         }
     }
 
+    pub(crate) fn divided(&self, divisor: f64) -> Self {
+        Self(self.0.iter().map(|cell| Cell { weight: cell.weight / divisor, ..*cell }).collect())
+    }
+
     /// The cells of each level that occurs.
-    pub(crate) fn levels(&self) -> impl Iterator<Item = &[Cell]> {
+    pub(crate) fn levels(&self) -> impl DoubleEndedIterator<Item = &[Cell]> {
         self.0.chunk_by(|a, b| a.level == b.level)
     }
 }

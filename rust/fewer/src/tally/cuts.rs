@@ -26,6 +26,13 @@ pub(crate) struct Rule {
     pub exact: bool,
 }
 
+/// The cuts of one column's quantile bins, and those around its tails.
+#[derive(Default)]
+struct Quantiles {
+    cuts: Vec<f64>,
+    tails: Vec<f64>,
+}
+
 impl Survey {
     /// Bins for the whole table: by `rule` for `columns`, and one level for the others.
     pub fn bins(
@@ -35,6 +42,19 @@ impl Survey {
         rule: Rule,
         context: &Context,
     ) -> Result<Vec<Bins>> {
+        Ok(self.bins_and_tails(source, columns, rule, false, context)?.0)
+    }
+
+    /// As [`Survey::bins`]. `with_tails`, quantile binning also gives bins that cut off the tails
+    /// of each column of more than a few values.
+    pub fn bins_and_tails(
+        &self,
+        source: &dyn Source,
+        columns: &[usize],
+        rule: Rule,
+        with_tails: bool,
+        context: &Context,
+    ) -> Result<(Vec<Bins>, Vec<Bins>)> {
         context.report("binning", 0, None)?;
         let n_bins = bin_count(rule.n_bins, self.outline.weight)?;
         let mut bins = vec![Bins::default(); self.profiles.len()];
@@ -53,8 +73,18 @@ impl Survey {
                 bins[column] = Bins::of_values(&self.levels[&column].values, has_gaps(column));
             }
         }
+        let mut tails = vec![Bins::default(); if with_tails { bins.len() } else { 0 }];
         let cuts = match rule.binning {
-            Binning::Quantile => self.quantiles(source, &numbers, n_bins, context)?,
+            Binning::Quantile => {
+                let found = self.quantiles(source, &numbers, (n_bins, with_tails), context)?;
+                let set_tails = |(&column, found): (&usize, Quantiles)| {
+                    if !found.tails.is_empty() {
+                        tails[column] = Bins::new(found.tails, has_gaps(column));
+                    }
+                    found.cuts
+                };
+                numbers.iter().zip(found).map(set_tails).collect()
+            }
             Binning::Mdl => self.mdl(source, &numbers, rule.exact, context)?,
             Binning::Uniform => context.map_each(
                 80,
@@ -66,7 +96,7 @@ impl Survey {
         for (column, cuts) in numbers.into_iter().zip(cuts) {
             bins[column] = Bins::new(cuts, has_gaps(column));
         }
-        Ok(bins)
+        Ok((bins, tails))
     }
 
     /// The target's classes, or the quantile bins of a numeric target.
@@ -88,7 +118,8 @@ impl Survey {
         let column = sample.with_table(Table::new(&numbers[..])?);
         let whole = (self.outline.n_rows, &[*profile][..]);
         let n_bins = bin_count(n_bins, self.outline.weight)?;
-        let bins = Bins::new(concat(sample_cuts(&column, &[0], n_bins, whole, context)?), false);
+        let found = sample_cuts(&column, &[0], (n_bins, false), whole, context)?;
+        let bins = Bins::new(found.into_iter().flat_map(|found| found.cuts).collect(), false);
         Ok(Labels { count: bins.n_levels(), bins })
     }
 
@@ -96,18 +127,22 @@ impl Survey {
         &self,
         source: &dyn Source,
         columns: &[usize],
-        n_bins: usize,
+        (n_bins, with_tails): (usize, bool),
         context: &Context,
-    ) -> Result<Vec<Vec<f64>>> {
+    ) -> Result<Vec<Quantiles>> {
         // A few whole numbers each keep their bin, which needs no sorting.
         let span = |column: usize| self.profiles[column].whole_span(n_bins.min(16));
         let sorted: Vec<usize> =
             columns.iter().copied().filter(|&column| span(column).is_none()).collect();
         let sample = source.sample(context)?;
         let whole = (self.outline.n_rows, &self.profiles[..]);
-        let mut found = sample_cuts(&sample, &sorted, n_bins, whole, context)?.into_iter();
+        let mut found =
+            sample_cuts(&sample, &sorted, (n_bins, with_tails), whole, context)?.into_iter();
         let cuts = |&column: &usize| match span(column) {
-            Some(span) => (1..span).map(|k| self.profiles[column].min + k as f64 - 0.5).collect(),
+            Some(span) => Quantiles {
+                cuts: (1..span).map(|k| self.profiles[column].min + k as f64 - 0.5).collect(),
+                tails: Vec::new(),
+            },
             None => found.next().unwrap_or_default(),
         };
         Ok(columns.iter().map(cuts).collect())
@@ -187,14 +222,16 @@ fn uniform_cuts(profile: &Profile, n_bins: usize) -> Vec<f64> {
 fn sample_cuts(
     sample: &Dataset,
     columns: &[usize],
-    n_bins: usize,
+    (n_bins, with_tails): (usize, bool),
     (n_rows, profiles): (usize, &[Profile]),
     context: &Context,
-) -> Result<Vec<Vec<f64>>> {
+) -> Result<Vec<Quantiles>> {
     let (table, rows) = (sample.table(), sample.rows());
-    let unseen = |column: usize| {
+    let cut = |cutter: &mut Cutter, sorted: &Sorted, column: usize| {
         let Profile { min, max, whole, .. } = profiles[column];
-        (rows.len() < n_rows).then_some(Unseen { min, max, whole })
+        let unseen = (rows.len() < n_rows).then_some(Unseen { min, max, whole });
+        let tails = if with_tails { sorted.tail_cuts() } else { Vec::new() };
+        Quantiles { cuts: cutter.cuts(sorted, n_bins, unseen), tails }
     };
     if table.as_sparse().is_some() || sample.weights().is_some() {
         let totals = Labels::none().totals(sample);
@@ -221,7 +258,7 @@ fn sample_cuts(
                     *sum += entry.weight;
                     Some(*sum)
                 }));
-                Ok(cutter.cuts(&Sorted::weighted(values, cumulative), n_bins, unseen(column)))
+                Ok(cut(cutter, &Sorted::weighted(values, cumulative), column))
             },
         );
     }
@@ -239,7 +276,7 @@ fn sample_cuts(
                 sort_lanes(kernels::level(), group);
                 for (lane, &column) in columns.iter().enumerate() {
                     let sorted = Sorted::strided(&group.as_flattened()[lane..], LANES);
-                    cuts.push(cutter.cuts(&sorted, n_bins, unseen(column)));
+                    cuts.push(cut(cutter, &sorted, column));
                 }
             }
             Ok(cuts)

@@ -4,7 +4,7 @@ use super::binned::Binned;
 use super::cells::Counter;
 use super::{
     Cells, Centre, Counts, Fingerprint, Labels, Levels, Moments, Outline, Profile, SAMPLE_ROWS,
-    Source, TargetOutline, moments, products, profile, sample_rows,
+    Source, TargetOutline, moments, products, profile, sample_rows, window_rows,
 };
 use crate::binning::Bins;
 use crate::{Context, Dataset, Result, Target};
@@ -43,13 +43,15 @@ impl Source for Dataset<'_> {
     }
 
     fn sample(&self, _: &Context) -> Result<Dataset<'_>> {
-        let rows = self.rows();
         Ok(match self.weights() {
             Some(_) => self.clone(),
-            None => self.restricted(
-                sample_rows(rows.len(), SAMPLE_ROWS).iter().map(|&k| rows[k]).collect(),
-            ),
+            None => self.at(&sample_rows(self.rows().len(), SAMPLE_ROWS)),
         })
+    }
+
+    fn windows(&self) -> Result<Option<Dataset<'_>>> {
+        let positions = window_rows(self.rows().len());
+        Ok((!positions.is_empty()).then(|| self.at(&positions)))
     }
 
     fn profiles(&self, columns: &[usize], context: &Context) -> Result<Vec<Profile>> {

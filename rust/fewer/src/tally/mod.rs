@@ -25,6 +25,10 @@ use crate::{Context, Dataset, Result};
 /// Above this many rows, unweighted cut points come from a sample of this size.
 pub(crate) const SAMPLE_ROWS: usize = 16_384;
 
+/// A longer table also gives this many stretches of this many neighbouring rows.
+pub(crate) const WINDOWS: usize = 16;
+pub(crate) const WINDOW_ROWS: usize = 256;
+
 /// What a source knows without a pass over its columns.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outline {
@@ -102,6 +106,11 @@ pub trait Source: Sync {
     #[doc(hidden)]
     fn sample(&self, context: &Context) -> Result<Dataset<'_>>;
 
+    /// The rows at [`window_rows`], which show whether neighbours are alike; `None` if the sample
+    /// holds every row.
+    #[doc(hidden)]
+    fn windows(&self) -> Result<Option<Dataset<'_>>>;
+
     #[doc(hidden)]
     fn profiles(&self, columns: &[usize], context: &Context) -> Result<Vec<Profile>>;
 
@@ -173,9 +182,23 @@ pub trait Counts: Sync {
 
 /// The positions of a fixed sample among `n_rows`: one from each of `size` equal stretches.
 pub(crate) fn sample_rows(n_rows: usize, size: usize) -> Vec<usize> {
-    let size = size.min(n_rows);
-    let start = |k: usize| (k as u128 * n_rows as u128 / size as u128) as usize;
-    (0..size).map(|k| start(k) + scramble(k as u64) as usize % (start(k + 1) - start(k))).collect()
+    if size >= n_rows {
+        return (0..n_rows).collect();
+    }
+    let (step, rest) = (n_rows / size, n_rows % size);
+    let mut start = 0;
+    let row = |k: usize| {
+        let end = (k + 1) * step + (k + 1) * rest / size;
+        let first = std::mem::replace(&mut start, end);
+        first + scramble(k as u64) as usize % (end - first)
+    };
+    (0..size).map(row).collect()
+}
+
+/// The positions of [`WINDOWS`] evenly spread stretches; none if the sample holds every row.
+pub(crate) fn window_rows(n_rows: usize) -> Vec<usize> {
+    let count = if n_rows > SAMPLE_ROWS { WINDOWS } else { 0 };
+    (0..count).map(|k| k * (n_rows / WINDOWS)).flat_map(|at| at..at + WINDOW_ROWS).collect()
 }
 
 /// SplitMix64's output function.

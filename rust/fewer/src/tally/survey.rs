@@ -6,15 +6,20 @@ use super::{Levels, Outline, Profile, Source};
 use crate::table::infinite;
 use crate::{Context, Result};
 
-/// A category names the rows if it has this many values and this share of them is distinct.
-const IDENTIFIER: (usize, f64) = (20, 0.95);
+/// From this many levels on, a category may be no more than a name for its rows.
+pub(crate) const MANY_LEVELS: usize = 20;
+/// A category names single rows if this share of its values is distinct.
+const DISTINCT_SHARE: f64 = 0.95;
 
+#[derive(Clone)]
 pub(crate) struct Survey {
     pub outline: Outline,
     /// One for each column. A column that was not asked about looks like one of gaps alone.
     pub profiles: Vec<Profile>,
     /// The distinct values of each category.
     pub levels: HashMap<usize, Levels>,
+    /// The columns that are known to name groups of rows.
+    pub groups: Vec<usize>,
 }
 
 impl Survey {
@@ -35,7 +40,7 @@ impl Survey {
                 return Err(infinite(column));
             }
         }
-        let mut survey = Self { outline, profiles, levels: HashMap::new() };
+        let mut survey = Self { outline, profiles, levels: HashMap::new(), groups: Vec::new() };
         survey.find_levels(source, columns, context)?;
         Ok(survey)
     }
@@ -83,11 +88,13 @@ impl Survey {
         self.levels.get(&column).is_some_and(|levels| levels.values.len() < levels.count)
     }
 
+    /// Whether a column only names the rows, or groups of them.
     pub fn is_identifier(&self, column: usize) -> bool {
-        self.outline.categorical[column]
-            && self.levels.get(&column).is_some_and(|levels| {
-                let values = self.outline.n_rows - self.profiles[column].gaps;
-                values >= IDENTIFIER.0 && levels.count as f64 >= IDENTIFIER.1 * values as f64
-            })
+        self.groups.contains(&column)
+            || self.outline.categorical[column]
+                && self.levels.get(&column).is_some_and(|levels| {
+                    let values = self.outline.n_rows - self.profiles[column].gaps;
+                    values >= MANY_LEVELS && levels.count as f64 >= DISTINCT_SHARE * values as f64
+                })
     }
 }

@@ -13,24 +13,25 @@ use std::f64::consts::LN_2;
 use line::Line;
 
 use super::chance::Margin;
-use super::shuffles::{inverse, permutation};
+use super::null::Blocks;
+use super::shuffles::inverse;
 use crate::error::ensure;
-use crate::tally::scramble;
 use crate::{Context, Dataset, Result, Target};
 
 const NEIGHBOURS: usize = 3;
 
 /// The estimates in bits, which may be negative: for the true target and then for each of
-/// `shuffles`, one for every column of the table. Rows with a gap in a column are skipped, and a
+/// so many `shuffles` of these blocks, one for every column of the table. Rows with a gap in a column are skipped, and a
 /// column that is not among `columns` has 0. With `is_corrected`, chance is taken off counts.
 pub(crate) fn estimates(
     data: &Dataset,
     columns: &[usize],
-    shuffles: usize,
+    shuffles: Option<(usize, &Blocks)>,
     is_corrected: bool,
     context: &Context,
 ) -> Result<Vec<Vec<f64>>> {
     let (table, rows) = (data.table(), &repeated_rows(data)?[..]);
+    let (shuffles, blocks) = shuffles.unwrap_or((0, &Blocks(None)));
     let target = |rows: &[u32]| match data.target() {
         Target::Classes { codes, .. } => {
             Variable::new(rows.iter().map(|&row| codes[row as usize].into()), true)
@@ -47,11 +48,17 @@ pub(crate) fn estimates(
         let partial =
             (n < rows.len()).then(|| target(&known().map(|(&row, _)| row).collect::<Vec<_>>()));
         let y = partial.as_ref().unwrap_or(&whole_target);
+        let position = |row: &u32| data.rows().partition_point(|other| other < row);
+        let blocks = blocks.of_positions(known().map(|(row, _)| position(row)));
+        let places = inverse(&y.order);
         let estimate = |shuffle: usize| {
             context.check()?;
-            let partners = match shuffle {
-                0 => compose(&x.order, &inverse(&y.order)),
-                _ => permutation(n, scramble(column as u64) ^ shuffle as u64),
+            let donors = || blocks.permutation(n, shuffle as u64);
+            let partners = match (shuffle, &blocks.0) {
+                (0, _) => compose(&x.order, &places),
+                // Both variables are sorted, so this does not depend on the order of the rows.
+                (_, None) => donors(),
+                (_, Some(_)) => compose(&compose(&x.order, &donors()), &places),
             };
             Ok(nats(&x.kind, &y.kind, &partners, is_corrected, &digamma) / LN_2)
         };
@@ -68,15 +75,20 @@ pub(crate) fn estimates(
     Ok(all)
 }
 
-/// Each row as often as its weight says.
+/// Each row as often as its frequency says.
 fn repeated_rows(data: &Dataset) -> Result<Vec<u32>> {
     let weights = || data.rows().iter().map(|&row| data.weight(row));
     let total: f64 = weights().sum();
     ensure!(
+        !data.has_importances(),
+        "knn_mutual_info cannot weight rows; pass counts of repeated rows as frequencies, or use \
+         information_gain, which takes any weights"
+    );
+    ensure!(
         weights().all(|weight| weight.fract() == 0.0)
             && total <= data.rows().len().max(1 << 24) as f64,
-        "knn_mutual_info repeats rows by their weights, so these must be whole numbers that sum to \
-         at most 2^24; information_gain takes any weights"
+        "knn_mutual_info repeats rows by their frequencies, so these must be whole numbers that sum \
+         to at most 2^24; information_gain takes any"
     );
     let repeat = |(&row, weight)| std::iter::repeat_n(row, weight as usize);
     Ok(data.rows().iter().zip(weights()).flat_map(repeat).collect())

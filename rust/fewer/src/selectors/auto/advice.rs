@@ -15,8 +15,11 @@ use crate::{Context, Dataset, Result};
 const MAX_COLUMNS: usize = 1000;
 const MAX_CELLS: usize = 1 << 22;
 const MAX_CLASS_PAIRS: usize = 1 << 20;
-/// A late pick must remove this share of the uncertainty that is left.
+/// A near-copy is more than a copy if it removes this share of the uncertainty that is left.
 const WORTHWHILE: f64 = 0.01;
+
+/// The picks determine the classes when all rows together have fewer bits of uncertainty than this.
+const SETTLED_BITS: f64 = 0.01;
 
 pub(super) struct Advice<'a> {
     evidence: &'a Evidence<'a>,
@@ -56,7 +59,7 @@ impl<'a> Advice<'a> {
             .collect();
         columns.sort_unstable();
         let rows = sample_rows(sample.rows().len(), MAX_CELLS / columns.len().max(1));
-        let sample = sample.restricted(rows.iter().map(|&k| sample.rows()[k]).collect());
+        let sample = sample.at(&rows);
         let summaries = summarize(&sample, &columns, &[], context)?.0;
         let mut places = vec![None; evidence.relevance.len()];
         columns.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
@@ -101,8 +104,12 @@ impl<'a> Advice<'a> {
         self.gains[self.places[column]?].as_ref()
     }
 
-    fn is_significant(&self, gain: &Gain) -> bool {
-        self.model.pvalue(gain) <= self.level
+    fn effect(&self, column: usize) -> f64 {
+        self.evidence.gate.as_ref().map_or(1.0, |gate| gate.null.effect(column).largest)
+    }
+
+    fn is_significant(&self, column: usize, gain: &Gain) -> bool {
+        self.model.pvalue(gain, self.effect(column)) <= self.level
     }
 
     /// A candidate's score, from what it scores given one pick at a time.
@@ -124,34 +131,51 @@ impl<'a> Advice<'a> {
     pub fn vouches_for(&self, column: usize) -> bool {
         let is_testable = self.places[column].is_some_and(|place| self.model.is_testable(place));
         self.pairs.contains_key(&column)
-            || (is_testable && self.gain(column).is_some_and(|gain| self.is_significant(gain)))
+            || (is_testable
+                && self.gain(column).is_some_and(|gain| self.is_significant(column, gain)))
     }
 
-    /// Whether the picks explain most of a column, one of them holds most of its information,
-    /// and the rest of it says nothing.
+    /// Whether the picks together carry a column's information, going by the linear model: they
+    /// explain most of the column and the rest of it says nothing, or they clearly leave less than
+    /// a quarter of what it explains.
     pub fn repeats_the_picks(&self, column: usize, terms: &Terms) -> bool {
-        let repeats = |gain: &Gain| gain.explained >= 0.5 && !self.is_significant(gain);
-        terms.least <= terms.relevance / 2.0
-            && !self.is_informative(terms)
-            && !self.pairs.contains_key(&column)
-            && self.gain(column).is_some_and(repeats)
+        let Some(gain) = self.gain(column).filter(|_| !self.pairs.contains_key(&column)) else {
+            return false;
+        };
+        let is_explained = gain.explained >= tune(0, 0.5)
+            && terms.least <= terms.relevance * tune(1, 0.5)
+            && !self.is_informative(column, terms);
+        let is_linear = self.model.bits_alone(gain) >= 0.7 * terms.relevance;
+        let is_spent =
+            is_linear && self.model.most_left(gain, self.effect(column)) <= tune(2, 0.25);
+        (is_explained || is_spent) && !self.is_significant(column, gain)
+    }
+
+    /// Whether the picks leave no doubt of the class, so that no column has anything to add.
+    pub fn is_settled(&self) -> bool {
+        self.model.bits_left() < tune(3, SETTLED_BITS)
     }
 
     /// Whether a column's information given each pick is both sizeable and far beyond chance.
-    fn is_informative(&self, terms: &Terms) -> bool {
+    fn is_informative(&self, column: usize, terms: &Terms) -> bool {
         let entropy = self.evidence.relevance[0].other_entropy();
-        let nats = terms.least * LN_2 * self.evidence.survey.outline.weight;
+        let nats = terms.least * LN_2 * self.evidence.survey.outline.weight / self.effect(column);
         terms.least >= WORTHWHILE * entropy && nats >= -2.0 * self.level.ln()
     }
 
-    /// Whether a column adds enough to deserve a late place.
-    pub fn adds_much(&self, column: usize, terms: &Terms) -> bool {
-        self.pairs.contains_key(&column)
-            || match self.gain(column) {
-                Some(gain) => gain.share >= WORTHWHILE && self.is_significant(gain),
-                None => has_no_order(self.evidence, column) && self.is_informative(terms),
-            }
+    /// Whether a column adds much to the picks, for all that it may resemble one.
+    pub fn adds_much(&self, column: usize) -> bool {
+        let adds = |gain: &Gain| gain.share >= WORTHWHILE && self.is_significant(column, gain);
+        self.pairs.contains_key(&column) || self.gain(column).is_some_and(adds)
     }
+}
+
+pub fn tune(k: usize, default: f64) -> f64 {
+    static T: std::sync::OnceLock<Vec<Option<f64>>> = std::sync::OnceLock::new();
+    T.get_or_init(|| {
+        (0..10).map(|k| std::env::var(format!("T{k}")).ok().map(|v| v.parse().unwrap())).collect()
+    })[k]
+        .unwrap_or(default)
 }
 
 /// Whether a column is a category, whose codes mean nothing to a linear model.

@@ -7,18 +7,18 @@ mod pairs;
 use advice::Advice;
 
 use super::evidence::{Evidence, Testing};
-use super::greedy::{MAX_AUTO, Race, Tables};
+use super::gate::Tested;
+use super::greedy::{Race, Tables};
 use super::ledger::{Ledger, by_score, tied_with};
 use super::{Criterion, Options};
 use crate::measures::information::Association;
 use crate::tally::Source;
-use crate::{Binning, Context, Reason, Result, Selection, Size};
+use crate::{Binning, Context, Reason, Result, Selection, Size, Stop};
 
 /// The shares of `alpha` for a column alone, for a column given all picks, and for pairs.
 const ALPHA_SHARES: [f64; 3] = [0.7, 0.2, 0.1];
-/// Up to this many picks, a column that beats chance and is not redundant is kept. Small tables
-/// cannot prove that one more helps, and yet it mostly does.
-const UNPROVEN: usize = 30;
+/// The most that [`Size::Auto`] picks.
+const MAX_AUTO: usize = 1000;
 /// How many of the most relevant columns are examined for a leak.
 const SUSPECTS: usize = 10;
 
@@ -40,7 +40,7 @@ pub struct AutoSelection {
 /// pick at a time, halfway between CMIM's minimum and JMI's mean, which sees any shape of
 /// dependence. The other is what it adds to all picks at once in a linear Gaussian model. A scan of
 /// pairs brings in columns that matter only together. [`Size::Auto`] keeps the columns that beat
-/// chance and are not redundant; past 30, each must also add to the picks significantly.
+/// chance and whose information the picks do not carry. With a count, near-copies of picks come last.
 ///
 /// ```
 /// use fewer::ndarray::Array2;
@@ -65,14 +65,17 @@ pub fn auto_select(
     let evidence = Evidence::gather(source, options, Binning::Quantile, Testing::Beside, context)?;
     let mut ledger = evidence.ledger(source, options, Association::bits, context);
     let ranked = by_score(ledger.candidates(), ledger.scores());
-    let passed = &evidence.tests.as_ref().expect("they were asked for").passed;
+    let (passed, null) = (ledger.passed(), &evidence.gate.as_ref().expect("it was asked for").null);
     let sample = source.sample(context)?;
 
     let suspects: Vec<usize> =
         ranked.iter().copied().filter(|&column| passed[column]).take(SUSPECTS).collect();
     let leaks = leaks::find(&evidence, &sample, &suspects, context)?;
     let known = [&options.include[..], &ranked].concat();
-    let pairs = pairs::find(&sample, &known, passed, paired, context)?;
+    let tested = Tested::new(source)?;
+    let (pairs, is_whole_scan) =
+        pairs::find(&tested.source().sample(context)?, &known, (passed, null), paired, context)?;
+    ledger.limit = (!is_whole_scan && options.size == Size::Auto).then_some(Stop::Pairs);
     let found = pairs.iter().map(|pair| (pair.column, pair.partner)).collect();
 
     let advice = Advice::new(
@@ -85,14 +88,29 @@ pub fn auto_select(
     )?;
     let race = Race::new(Criterion::Blend, false, ledger.scores());
     let tables = Tables::new(Criterion::Blend, &evidence, context);
-    Search { race, tables, advice, context }.run(&mut ledger, options.size)?;
-    Ok(AutoSelection { selection: ledger.finish(evidence.pvalues())?, pairs: found, leaks })
+    let closest = vec![Closest::default(); ledger.scores().len()];
+    Search { race, tables, advice, closest, compared: 0, context }
+        .run(&mut ledger, options.size)?;
+    Ok(AutoSelection { selection: ledger.finish()?, pairs: found, leaks })
+}
+
+/// What the picks so far have to do with a column.
+#[derive(Clone, Copy, Default)]
+struct Closest {
+    /// The pick that carries the column, or else the one that explains most of it, and how much.
+    pick: Option<usize>,
+    explained: f64,
+    is_carried: bool,
+    is_copied: bool,
 }
 
 struct Search<'a> {
     race: Race,
     tables: Tables<'a>,
     advice: Advice<'a>,
+    closest: Vec<Closest>,
+    /// How many picks `closest` covers.
+    compared: usize,
     context: &'a Context<'a>,
 }
 
@@ -103,8 +121,17 @@ impl Search<'_> {
         }
         self.race.running = ledger.candidates();
         while ledger.is_short() || (size != Size::Auto && !ledger.is_full()) {
-            self.advice.follow(ledger.picks(), &self.race.running)?;
-            let Some((column, score)) = self.best(ledger, |_, _| true)? else { break };
+            self.follow(ledger.picks(), &[])?;
+            let waits = |search: &Self, column: usize| {
+                search.closest[column].is_copied && !search.advice.adds_much(column)
+            };
+            let has_better = self
+                .race
+                .running
+                .iter()
+                .any(|&column| ledger.passed()[column] && !waits(&self, column));
+            let eligible = |search: &Self, column| !(has_better && waits(search, column));
+            let Some((column, score)) = self.best(ledger, eligible)? else { break };
             ledger.pick(column, score)?;
         }
         Ok(())
@@ -114,38 +141,63 @@ impl Search<'_> {
         let mut doubted = ledger.candidates();
         self.race.running = ledger.contenders();
         doubted.retain(|column| self.race.running.binary_search(column).is_err());
-        let mut applied = 0;
-        while ledger.picks().len() < MAX_AUTO {
-            let picks = ledger.picks().to_vec();
-            self.advice.follow(&picks, &[&self.race.running[..], &doubted].concat())?;
-            for &pick in &picks[applied..] {
-                let covered = self.tables.redundant(&self.race.running, pick)?;
-                let covered =
-                    covered.into_iter().filter(|&column| !self.advice.vouches_for(column));
-                self.retire(ledger, covered.collect(), Some(pick));
+        loop {
+            self.follow(ledger.picks(), &doubted)?;
+            if self.advice.is_settled() {
+                break;
             }
-            applied = picks.len();
+            let is_redundant = |&column: &usize| {
+                let is_carried =
+                    self.closest[column].is_carried && !self.advice.vouches_for(column);
+                is_carried || self.advice.repeats_the_picks(column, self.race.terms(column))
+            };
+            self.retire(ledger, self.race.running.iter().copied().filter(is_redundant).collect());
+            let failed = ledger.bound_noise();
+            self.race.withdraw(&failed);
+            doubted.extend(failed.iter().filter(|column| !ledger.picks().contains(column)));
             for column in doubted.extract_if(.., |column| self.advice.vouches_for(*column)) {
-                ledger.set_aside(column, Reason::BeyondLimit);
+                ledger.vouch_for(column);
                 self.race
                     .running
                     .insert(self.race.running.partition_point(|&other| other < column), column);
             }
-            self.race.update(&picks, &mut self.tables)?;
-            let repeats =
-                |&column: &usize| self.advice.repeats_the_picks(column, self.race.terms(column));
-            self.retire(ledger, self.race.running.iter().copied().filter(repeats).collect(), None);
-
-            let is_worthy = |search: &Self, column| {
-                picks.len() < UNPROVEN || search.advice.adds_much(column, search.race.terms(column))
-            };
-            let Some((column, score)) = self.best(ledger, is_worthy)? else {
-                self.retire(ledger, self.race.running.clone(), None);
-                break;
-            };
+            if ledger.picks().len() >= MAX_AUTO && !self.race.running.is_empty() {
+                ledger.limit = Some(Stop::Picks);
+                return Ok(());
+            }
+            let Some((column, score)) = self.best(ledger, |_, _| true)? else { break };
+            if self.advice.vouches_for(column) {
+                ledger.vouch_for(column);
+            }
             ledger.pick(column, score)?;
         }
+        // Those still running lose only because the picks are enough, so they count as findings.
+        self.race.withdraw(&ledger.bound_noise());
+        let rest = self.race.running.clone();
+        ledger.drop_doubtful_picks();
+        rest.iter().for_each(|&column| ledger.set_aside(column, Reason::NotNeeded));
         Ok(())
+    }
+
+    /// Accounts for new picks, in the running columns and as far as is cheap in the `doubted`.
+    fn follow(&mut self, picks: &[usize], doubted: &[usize]) -> Result<()> {
+        self.advice.follow(picks, &[&self.race.running[..], doubted].concat())?;
+        for &pick in &picks[self.compared.min(picks.len())..] {
+            let overlaps = self.tables.overlaps(&self.race.running, pick)?;
+            for (&column, overlap) in self.race.running.iter().zip(overlaps) {
+                let closest = &mut self.closest[column];
+                if closest.pick.is_none()
+                    || (overlap.is_carried, overlap.explained)
+                        > (closest.is_carried, closest.explained)
+                {
+                    (closest.pick, closest.explained) = (Some(pick), overlap.explained);
+                }
+                closest.is_carried |= overlap.is_carried;
+                closest.is_copied |= overlap.is_carried && overlap.is_near_copy;
+            }
+        }
+        self.compared = picks.len();
+        self.race.update(picks, &mut self.tables)
     }
 
     /// Takes the best of the running columns that are `eligible`.
@@ -167,12 +219,9 @@ impl Search<'_> {
         Ok(best)
     }
 
-    fn retire(&mut self, ledger: &mut Ledger, columns: Vec<usize>, by: Option<usize>) {
+    fn retire(&mut self, ledger: &mut Ledger, columns: Vec<usize>) {
         for &column in &columns {
-            ledger.set_aside(
-                column,
-                Reason::Redundant(by.or_else(|| self.race.terms(column).closest)),
-            );
+            ledger.set_aside(column, Reason::Redundant(self.closest[column].pick));
         }
         self.race.withdraw(&columns);
     }

@@ -4,7 +4,8 @@ use std::f64::consts::LN_2;
 
 use crate::binning::Binning;
 use crate::measures::information::Information;
-use crate::measures::significance::IndependenceTest;
+use crate::measures::null::Null;
+use crate::measures::significance::GTest;
 use crate::tally::cuts::Rule;
 use crate::tally::survey::Survey;
 use crate::tally::{By, Source};
@@ -30,16 +31,17 @@ pub(super) struct Paired {
 }
 
 /// Pairs `ranked` columns, most relevant first, and returns those that have not `passed` alone but
-/// beat chance given a partner. The chance of any false finding is `alpha`.
+/// beat chance given a partner, and whether every pair was tried. The chance of any false finding
+/// is `alpha`. The `sample` has its weights for tests.
 pub(super) fn find(
     sample: &Dataset,
     ranked: &[usize],
-    passed: &[bool],
+    (passed, null): (&[bool], &Null),
     alpha: f64,
     context: &Context,
-) -> Result<Vec<Paired>> {
+) -> Result<(Vec<Paired>, bool)> {
     if ranked.iter().all(|&column| passed[column]) {
-        return Ok(Vec::new());
+        return Ok((Vec::new(), true));
     }
     let mut ascending = ranked.to_vec();
     ascending.sort_unstable();
@@ -107,11 +109,13 @@ pub(super) fn find(
             By::PivotAndClass(pair.partner),
             context,
         )?;
-        if IndependenceTest::given_pivot(&table[0], labels.count) <= level {
+        let effect = null.effect(pair.column).largest.max(null.effect(pair.partner).largest);
+        if GTest::given_pivot(&table[0].divided(effect * null.heaviest_row), labels.count) <= level
+        {
             confirmed.push(pair);
         }
     }
-    Ok(confirmed)
+    Ok((confirmed, pivots.len() + 1 >= ascending.len()))
 }
 
 /// Each column's best partner, for the columns with the best ones.

@@ -77,7 +77,7 @@ impl<'a> Correlations<'a> {
         loop {
             for (j, terms) in &mut left {
                 let correlation = ratio(products[last][*j], norms[last] * norms[*j]);
-                terms.add(self.criterion.correlation_term(correlation), columns[last]);
+                terms.add(self.criterion.correlation_term(correlation));
             }
             let score = |at: usize| self.criterion.score(&left[at].1, left[at].1.seen);
             let best = (0..left.len()).max_by(|&a, &b| score(a).total_cmp(&score(b)));

@@ -38,22 +38,18 @@ pub(crate) struct Terms {
     pub relevance: f64,
     pub sum: f64,
     pub least: f64,
-    /// The pick that gave the least term.
-    pub closest: Option<usize>,
     /// How many picks the terms cover.
     pub seen: usize,
 }
 
 impl Terms {
     pub fn new(relevance: f64) -> Self {
-        Self { relevance, sum: 0.0, least: f64::INFINITY, closest: None, seen: 0 }
+        Self { relevance, sum: 0.0, least: f64::INFINITY, seen: 0 }
     }
 
-    pub fn add(&mut self, term: f64, pick: usize) {
+    pub fn add(&mut self, term: f64) {
         self.sum += term;
-        if term < self.least {
-            (self.least, self.closest) = (term, Some(pick));
-        }
+        self.least = if term < self.least { term } else { self.least };
         self.seen += 1;
     }
 }

@@ -15,19 +15,19 @@ pub(super) use tables::Tables;
 use super::Options;
 use super::evidence::{Evidence, Testing};
 use super::ledger::Ledger;
-use super::numbers::Numbers;
+use super::numbers::{Compared, Numbers};
 use crate::measures::information::Association;
 use crate::measures::numeric::Summary;
 use crate::tally::Source;
-use crate::{Binning, Context, Reason, Result, Selection, Size};
+use crate::{Binning, Context, Reason, Result, Selection, Size, Stop};
 
 /// The most that [`Size::Auto`] picks.
-pub(super) const MAX_AUTO: usize = 200;
+const MAX_AUTO: usize = 200;
 
 /// Starts with the most relevant column, then adds the one that `criterion` scores highest.
 ///
 /// With [`Size::Auto`] only columns that beat chance are candidates, a candidate retires once
-/// some pick makes it redundant, and at most 200 are picked.
+/// some pick carries its information, and at most 200 are picked, which [`Stop::Picks`] reports.
 ///
 /// ```
 /// use fewer::ndarray::Array2;
@@ -57,13 +57,15 @@ pub fn greedy(
             Race::new(criterion, !evidence.information.counts().is_remote(), ledger.scores());
         let tables = Some(Tables::new(criterion, &evidence, context));
         Search { race, tables, correlations: None, context }.run(&mut ledger, options.size)?;
-        return ledger.finish(evidence.pvalues());
+        return ledger.finish();
     }
     let numbers = Numbers::gather(source, options, ("the F statistic", "method=\"MID\""), context)?;
-    let f_test = |summary: &Summary| (summary.f_test().statistic(), summary.f_test().pvalue());
-    let (mut ledger, pvalues) = numbers.ledger(source, options, f_test, context)?;
+    let f_test = |summary: &Summary| summary.f_test().statistic();
+    let mut ledger = numbers.ledger(source, options, f_test, context)?;
+    let (pvalues, assumption) =
+        numbers.pvalues(source, options, (Compared::Means, is_auto), context)?;
+    ledger.gate(pvalues, assumption);
     let evidence = is_auto.then(gather).transpose()?;
-    evidence.iter().for_each(|evidence| evidence.confirm(&mut ledger, options));
     Search {
         race: Race::new(criterion, false, ledger.scores()),
         tables: evidence.as_ref().map(|evidence| Tables::new(criterion, evidence, context)),
@@ -71,7 +73,7 @@ pub fn greedy(
         context,
     }
     .run(&mut ledger, options.size)?;
-    ledger.finish(Some(pvalues))
+    ledger.finish()
 }
 
 struct Search<'a> {
@@ -92,10 +94,15 @@ impl Search<'_> {
                     self.retire(ledger, pick)?;
                     applied += 1;
                 }
-                if applied >= MAX_AUTO || !self.step(ledger, None)? {
+                self.race.withdraw(&ledger.bound_noise());
+                if applied >= MAX_AUTO && !self.race.running.is_empty() {
+                    ledger.limit = Some(Stop::Picks);
+                }
+                if ledger.limit.is_some() || !self.step(ledger, None)? {
                     break;
                 }
             }
+            ledger.drop_doubtful_picks();
         }
         self.race.running = ledger.candidates();
         let total = if let Size::Count(count) = size {
@@ -125,7 +132,9 @@ impl Search<'_> {
 
     fn retire(&mut self, ledger: &mut Ledger, pick: usize) -> Result<()> {
         let Some(tables) = &mut self.tables else { return Ok(()) };
-        let redundant = tables.redundant(&self.race.running, pick)?;
+        let overlaps = self.race.running.iter().zip(tables.overlaps(&self.race.running, pick)?);
+        let redundant: Vec<usize> =
+            overlaps.filter(|(_, overlap)| overlap.is_carried).map(|(&column, _)| column).collect();
         redundant
             .iter()
             .for_each(|&column| ledger.set_aside(column, Reason::Redundant(Some(pick))));

@@ -41,10 +41,12 @@ impl Race {
         &self.terms[column]
     }
 
-    /// Takes these ascending columns out of the running.
+    /// Takes these ascending columns out of the running, if they are in it.
     pub fn withdraw(&mut self, columns: &[usize]) {
         if let [column] = columns {
-            self.running.remove(self.running.partition_point(|other| other < column));
+            if let Ok(place) = self.running.binary_search(column) {
+                self.running.remove(place);
+            }
         } else if !columns.is_empty() {
             self.running.retain(|column| columns.binary_search(column).is_err());
         }
@@ -154,7 +156,7 @@ impl Race {
                 continue;
             }
             for (&column, term) in due.iter().zip(source.terms(&due, pick, self)?) {
-                self.terms[column].add(term, pick);
+                self.terms[column].add(term);
                 if !self.is_lazy || self.score(column, k) >= floor {
                     by_seen[seen + 1].push(column);
                 }

@@ -1,11 +1,10 @@
-//! The target as Relief sees it: in ascending order, dealt to the points truly and by shuffles.
+//! The target as Relief sees it: in ascending order.
 
 use std::ops::Range;
 
 use crate::Target;
-use crate::measures::shuffles::{inverse, permutation};
 use crate::neighbors::{PairSums, Space, by_range};
-use crate::tally::{Profile, scramble};
+use crate::tally::Profile;
 
 /// A function from a row to its number, or to where its class first appears among `rows`, which
 /// does not depend on how the classes are coded.
@@ -25,26 +24,16 @@ pub(super) fn of_rows<'a>(target: &'a Target, rows: &[u32]) -> impl Fn(u32) -> f
     }
 }
 
-/// One way to deal the labels to the points.
-pub(super) struct Deal {
-    /// The point that gets each label.
-    pub points: Vec<u32>,
-    /// The label that each point gets.
-    pub labels: Vec<u32>,
-}
-
 pub(super) struct Labels {
     /// Each label: a class as an index of `classes`, or a number scaled to 0..1.
     values: Vec<f64>,
     /// The labels of each class that occurs; empty for a numeric target.
     pub classes: Vec<Range<usize>>,
-    /// The truth, in which point `i` gets label `i`, and then the shuffles.
-    pub deals: Vec<Deal>,
 }
 
 impl Labels {
     /// The labels of `rows` must ascend.
-    pub fn new(target: &Target, rows: &[u32], shuffles: usize, seed: u64) -> Self {
+    pub fn new(target: &Target, rows: &[u32]) -> Self {
         let mut values: Vec<f64> = rows.iter().copied().map(of_rows(target, rows)).collect();
         let mut classes: Vec<Range<usize>> = Vec::new();
         if let Target::Numbers(_) = target {
@@ -57,10 +46,7 @@ impl Labels {
                 classes.push(start..start + class.len());
             }
         }
-        let deal = |points: Vec<u32>| Deal { labels: inverse(&points), points };
-        let shuffled = (0..shuffles as u64).map(|k| permutation(rows.len(), scramble(seed) ^ k));
-        let truth = (0..rows.len() as u32).collect();
-        Self { values, classes, deals: std::iter::once(truth).chain(shuffled).map(deal).collect() }
+        Self { values, classes }
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -68,8 +54,12 @@ impl Labels {
     }
 
     #[inline]
-    pub fn of(&self, deal: &Deal, point: u32) -> f64 {
-        self.values[deal.labels[point as usize] as usize]
+    pub fn of(&self, row: u32) -> f64 {
+        self.values[row as usize]
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
     }
 
     /// Each class among ascending `labels`, and how many of them it has.
@@ -97,25 +87,23 @@ impl Labels {
         ours.iter().map(from).sum()
     }
 
-    /// There is a sum for each deal, and for a numeric target a last one that ignores the labels.
+    /// There is one sum, and for a numeric target a second that ignores the labels.
     pub fn n_sums(&self) -> usize {
-        self.deals.len() + usize::from(self.is_numeric())
+        1 + usize::from(self.is_numeric())
     }
 
-    /// For each deal, the score of every column of the table, from the sums over `size` queries.
-    pub fn scores(&self, sums: &PairSums, space: &Space, size: usize) -> Vec<Vec<f64>> {
-        let score = |deal: usize, j: usize| {
+    /// The score of every column of the table, from the sums over `size` queries.
+    pub fn scores(&self, sums: &PairSums, space: &Space, size: usize) -> Vec<f64> {
+        let score = |j: usize| {
             if !self.is_numeric() {
-                return sums.get(deal, j) / size as f64;
+                return sums.get(0, j) / size as f64;
             }
             // The mean difference where the targets differ, less that where they do not.
-            let (last, all) = (self.deals.len(), sums.weight(self.deals.len()));
+            let (sum, weight, all) = (sums.get(0, j), sums.weight(0), sums.weight(1));
             let mean =
                 |sum: f64, weight: f64| if weight > 1e-12 * all { sum / weight } else { 0.0 };
-            let (sum, weight) = (sums.get(deal, j), sums.weight(deal));
-            mean(sum, weight) - mean(sums.get(last, j) - sum, all - weight)
+            mean(sum, weight) - mean(sums.get(1, j) - sum, all - weight)
         };
-        let of_deal = |deal| space.spread((0..space.columns.len()).map(|j| score(deal, j)));
-        (0..self.deals.len()).map(of_deal).collect()
+        space.spread((0..space.columns.len()).map(score))
     }
 }

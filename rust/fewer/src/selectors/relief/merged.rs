@@ -3,14 +3,13 @@
 
 use std::ops::Range;
 
-use super::Labels;
-use super::labels::Deal;
 use super::weights::radius;
+use super::{Cost, Labels};
 use crate::kernels::diffs::Pair;
 use crate::neighbors::{Grid, Nearest, PairSums, Space};
 use crate::{Context, Result};
 
-/// The labels that one deal gives to some rows, by point and ascending.
+/// The labels of some rows, by point and ascending.
 struct Members {
     starts: Vec<usize>,
     labels: Vec<u32>,
@@ -40,58 +39,42 @@ impl Members {
     }
 }
 
-/// One deal of the labels, by point.
-struct Hand {
+pub(super) struct Merged<'a> {
+    space: &'a Space<'a>,
+    labels: &'a Labels,
     all: Members,
     /// The rows of the sample alone.
     asking: Members,
     /// The points that have rows of each class.
     holders: Vec<Vec<u32>>,
-}
-
-pub(super) struct Merged<'a> {
-    space: &'a Space<'a>,
-    labels: &'a Labels,
-    hands: Vec<Hand>,
     /// The points that have rows in the sample.
     queries: Vec<u32>,
 }
 
 impl<'a> Merged<'a> {
-    /// `points` has the point of each row that `labels` are dealt to; `sample` indexes it.
-    pub fn new(
-        (space, labels): (&'a Space, &'a Labels),
-        (points, sample): (&[u32], &[u32]),
-        context: &Context,
-    ) -> Result<Self> {
-        let mut is_asking = vec![false; points.len()];
-        sample.iter().for_each(|&row| is_asking[row as usize] = true);
-        let hand = |(): &mut (), deal: &Deal| {
-            let rows = deal.points.iter().enumerate();
-            let member = |(label, &row): (usize, &u32)| (points[row as usize], label as u32);
-            let asking = rows.clone().filter(|&(_, &row)| is_asking[row as usize]);
-            let all = Members::new(space.len(), rows.map(member));
-            let mut holders = vec![Vec::new(); labels.classes.len()];
-            for point in (0..space.len() as u32).filter(|_| !labels.is_numeric()) {
-                labels.runs(all.of(point)).for_each(|(class, _)| holders[class].push(point));
-            }
-            Ok(Hand { all, asking: Members::new(space.len(), asking.map(member)), holders })
-        };
-        let hands = context.map_each(20 * points.len(), &labels.deals, || (), hand)?;
+    /// `points` has the point of each of the `labels`, and the ascending `sample` indexes it.
+    pub fn new(space: &'a Space, labels: &'a Labels, points: &[u32], sample: &[u32]) -> Self {
+        let member = |label: u32| (points[label as usize], label);
+        let all = Members::new(space.len(), (0..points.len() as u32).map(member));
+        let asking = Members::new(space.len(), sample.iter().copied().map(member));
+        let mut holders = vec![Vec::new(); labels.classes.len()];
+        for point in (0..space.len() as u32).filter(|_| !labels.is_numeric()) {
+            labels.runs(all.of(point)).for_each(|(class, _)| holders[class].push(point));
+        }
         let mut queries: Vec<u32> = (0..space.len() as u32).collect();
-        queries.retain(|&point| !hands[0].asking.of(point).is_empty());
-        Ok(Self { space, labels, hands, queries })
+        queries.retain(|&point| !asking.of(point).is_empty());
+        Self { space, labels, all, asking, holders, queries }
     }
 
     /// The rows at `point`, apart from one row at `query`.
     fn others(&self, query: u32, point: u32) -> usize {
-        self.hands[0].all.of(point).len() - usize::from(point == query)
+        self.all.of(point).len() - usize::from(point == query)
     }
 
     /// As [`super::weights::nearest`].
-    pub fn nearest(&self, k: usize, extra: f64, context: &Context) -> Result<PairSums> {
+    pub fn nearest(&self, k: usize, cost: Cost, context: &Context) -> Result<PairSums> {
         let (labels, grid) = (self.labels, Grid::<i32>::new(self.space, context)?);
-        grid.check_cost(self.queries.len(), extra)?;
+        self.space.check_cost(cost.of(self.queries.len(), grid.cost()))?;
         let choose = |scratch: &mut (Nearest, Vec<i32>), lists: &mut [_], query, all: &mut [_]| {
             if labels.is_numeric() {
                 let nearest = &mut scratch.0;
@@ -101,10 +84,7 @@ impl<'a> Merged<'a> {
                 }
                 return Ok(());
             }
-            for (hand, pairs) in self.hands.iter().zip(lists) {
-                self.by_classes(hand, &grid, (query, k), all, scratch, pairs)?;
-            }
-            Ok(())
+            self.by_classes(&grid, (query, k), all, scratch, &mut lists[0])
         };
         PairSums::gather(&grid, &self.queries, (labels.n_sums(), 1), context, choose)
     }
@@ -112,22 +92,21 @@ impl<'a> Merged<'a> {
     /// Adds the pairs of `query` with its `k` nearest rows of each class, given its distances to `all`.
     fn by_classes(
         &self,
-        hand: &Hand,
         grid: &Grid<i32>,
         (query, k): (u32, usize),
         all: &[i32],
-        (nearest, dealt): &mut (Nearest, Vec<i32>),
+        (nearest, distances): &mut (Nearest, Vec<i32>),
         pairs: &mut Vec<Pair>,
     ) -> Result<()> {
-        let (labels, n_rows) = (self.labels, self.labels.deals[0].points.len());
+        let (labels, n_rows) = (self.labels, self.labels.len());
         // A row weighs each other class by its size over that of all the other classes.
         let odds = |class: usize| 1.0 / (n_rows - labels.classes[class].len()) as f64;
-        let asking = labels.runs(hand.asking.of(query));
+        let asking = labels.runs(self.asking.of(query));
         let asking: Vec<_> = asking.map(|(own, rows)| (own, rows as f64)).collect();
-        for (index, (class, points)) in labels.classes.iter().zip(&hand.holders).enumerate() {
-            dealt.clear();
-            dealt.extend(points.iter().map(|&point| all[point as usize]));
-            nearest.rank(grid, (query, k), dealt, |i| points[i as usize])?;
+        for (index, (class, points)) in labels.classes.iter().zip(&self.holders).enumerate() {
+            distances.clear();
+            distances.extend(points.iter().map(|&point| all[point as usize]));
+            nearest.rank(grid, (query, k), distances, |i| points[i as usize])?;
             let (mut as_hits, mut as_misses) = (0.0, 0.0);
             for &(own, rows) in &asking {
                 if own == index { as_hits -= rows } else { as_misses += rows * odds(own) }
@@ -135,7 +114,7 @@ impl<'a> Merged<'a> {
             let roles = [(true, as_hits), (false, as_misses * class.len() as f64)];
             for (is_own, weight) in roles.into_iter().filter(|role| role.1 != 0.0) {
                 let count =
-                    |point| hand.all.count(point, class) - usize::from(is_own && point == query);
+                    |point| self.all.count(point, class) - usize::from(is_own && point == query);
                 pairs.extend(nearest.shares_of_rows(k, count).map(|(point, share)| Pair {
                     rows: [query, point],
                     weight: weight * share * count(point) as f64,
@@ -146,14 +125,14 @@ impl<'a> Merged<'a> {
     }
 
     /// As [`super::weights::near`].
-    pub fn near(&self, extra: f64, context: &Context) -> Result<PairSums> {
+    pub fn near(&self, cost: Cost, context: &Context) -> Result<PairSums> {
         let (labels, grid) = (self.labels, Grid::<f64>::new(self.space, context)?);
-        grid.check_cost(self.queries.len(), extra)?;
+        self.space.check_cost(cost.of(self.queries.len(), grid.cost()))?;
         let choose = |(): &mut (), lists: &mut [Vec<Pair>], query, all: &mut [f64]| {
             let others = |point| self.others(query, point) as f64;
             let mean_of = |term: &dyn Fn(f64) -> f64| {
                 let terms = (0..).zip(&*all).map(|(point, &apart)| others(point) * term(apart));
-                terms.sum::<f64>() / (labels.deals[0].points.len() - 1) as f64
+                terms.sum::<f64>() / (labels.len() - 1) as f64
             };
             let mean = mean_of(&|distance| distance);
             let radius = radius(mean, mean_of(&|distance| (distance - mean).powi(2)));
@@ -164,19 +143,17 @@ impl<'a> Merged<'a> {
                 near.iter().for_each(|&point| self.by_numbers([query, point], 1.0 / total, lists));
                 return Ok(());
             }
-            for (hand, pairs) in self.hands.iter().zip(lists) {
-                let start = pairs.len();
-                pairs.extend(near.iter().map(|&point| Pair { rows: [query, point], weight: 0.0 }));
-                for (own, rows) in labels.runs(hand.asking.of(query)) {
-                    let class = &labels.classes[own];
-                    let hits = |point| hand.all.count(point, class) - usize::from(point == query);
-                    let hits: Vec<f64> = near.iter().map(|&point| hits(point) as f64).collect();
-                    let all_hits: f64 = hits.iter().sum();
-                    let [miss, hit] =
-                        [total - all_hits, all_hits].map(|n| rows as f64 / n.max(1.0));
-                    for (pair, hits) in pairs[start..].iter_mut().zip(hits) {
-                        pair.weight += (others(pair.rows[1]) - hits) * miss - hits * hit;
-                    }
+            let pairs = &mut lists[0];
+            let start = pairs.len();
+            pairs.extend(near.iter().map(|&point| Pair { rows: [query, point], weight: 0.0 }));
+            for (own, rows) in labels.runs(self.asking.of(query)) {
+                let class = &labels.classes[own];
+                let hits = |point| self.all.count(point, class) - usize::from(point == query);
+                let hits: Vec<f64> = near.iter().map(|&point| hits(point) as f64).collect();
+                let all_hits: f64 = hits.iter().sum();
+                let [miss, hit] = [total - all_hits, all_hits].map(|n| rows as f64 / n.max(1.0));
+                for (pair, hits) in pairs[start..].iter_mut().zip(hits) {
+                    pair.weight += (others(pair.rows[1]) - hits) * miss - hits * hit;
                 }
             }
             Ok(())
@@ -184,15 +161,12 @@ impl<'a> Merged<'a> {
         PairSums::gather(&grid, &self.queries, (labels.n_sums(), 1), context, choose)
     }
 
-    /// Adds a pair to each deal's list by how much its rows' targets differ, and to the last list
-    /// in full. Each pair of rows has this `share`.
+    /// Adds a pair to the first list by how much its rows' targets differ, and to the second in
+    /// full. Each pair of rows has this `share`.
     fn by_numbers(&self, rows: [u32; 2], share: f64, lists: &mut [Vec<Pair>]) {
-        let [query, point] = rows;
-        let apart = |hand: &Hand| self.labels.apart(hand.asking.of(query), hand.all.of(point));
-        let in_full =
-            self.hands[0].asking.of(query).len() as f64 * self.others(query, point) as f64;
-        for (pairs, apart) in lists.iter_mut().zip(self.hands.iter().map(apart).chain([in_full])) {
-            pairs.push(Pair { rows, weight: share * apart });
-        }
+        let (asking, others) = (self.asking.of(rows[0]), self.others(rows[0], rows[1]));
+        lists[0]
+            .push(Pair { rows, weight: share * self.labels.apart(asking, self.all.of(rows[1])) });
+        lists[1].push(Pair { rows, weight: share * (asking.len() * others) as f64 });
     }
 }

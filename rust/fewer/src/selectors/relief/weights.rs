@@ -1,25 +1,24 @@
 //! Which pairs of rows count towards Relief's scores, and by how much.
 
-use super::Labels;
+use super::{Cost, Labels};
 use crate::kernels::diffs::Pair;
 use crate::kernels::vector::sum_pairs;
 use crate::neighbors::{Grid, Nearest, PairSums, Space};
 use crate::{Context, Result};
 
-/// ReliefF's and RReliefF's sums. `extra` is the cost in nanoseconds of all but the distances.
+/// ReliefF's and RReliefF's sums.
 pub(super) fn nearest(
     space: &Space,
     labels: &Labels,
-    (queries, extra): (&[u32], f64),
+    (queries, cost): (&[u32], Cost),
     k: usize,
     context: &Context,
 ) -> Result<PairSums> {
     let grid = Grid::<i32>::new(space, context)?;
-    grid.check_cost(queries.len(), extra)?;
+    space.check_cost(cost.of(queries.len(), grid.cost()))?;
     let neighbours = k.saturating_mul(labels.classes.len().max(1)).min(space.len());
     PairSums::check_room(neighbours * labels.n_sums(), context)?;
-    let choose = |scratch: &mut (Nearest, Vec<i32>), lists: &mut [_], query, all: &mut [i32]| {
-        let (nearest, dealt) = scratch;
+    let choose = |nearest: &mut Nearest, lists: &mut [Vec<Pair>], query, all: &mut [i32]| {
         all[query as usize] = i32::MAX;
         if labels.is_numeric() {
             nearest.search(&grid, (query, k), all, |point| point)?;
@@ -28,22 +27,13 @@ pub(super) fn nearest(
                 .for_each(|(point, share)| by_numbers(labels, [query, point], share, lists));
             return Ok(());
         }
-        for (index, (deal, pairs)) in labels.deals.iter().zip(lists).enumerate() {
-            if index > 0 {
-                dealt.clear();
-                dealt.extend(deal.points.iter().map(|&point| all[point as usize]));
-            }
-            let distances = if index == 0 { &*all } else { &dealt[..] };
-            let own = &labels.classes[labels.of(deal, query) as usize];
-            for class in &labels.classes {
-                let points = &deal.points[class.clone()];
-                nearest
-                    .search(&grid, (query, k), &distances[class.clone()], |i| points[i as usize])?;
-                let prior = class.len() as f64 / (space.len() - own.len()) as f64;
-                let weight = if class == own { -1.0 } else { prior };
-                let pair = |(point, share)| Pair { rows: [query, point], weight: weight * share };
-                pairs.extend(nearest.shares().map(pair));
-            }
+        let own = &labels.classes[labels.of(query) as usize];
+        for class in &labels.classes {
+            nearest.search(&grid, (query, k), &all[class.clone()], |i| class.start as u32 + i)?;
+            let prior = class.len() as f64 / (space.len() - own.len()) as f64;
+            let weight = if class == own { -1.0 } else { prior };
+            let pair = |(point, share)| Pair { rows: [query, point], weight: weight * share };
+            lists[0].extend(nearest.shares().map(pair));
         }
         Ok(())
     };
@@ -54,11 +44,11 @@ pub(super) fn nearest(
 pub(super) fn near(
     space: &Space,
     labels: &Labels,
-    (queries, extra): (&[u32], f64),
+    (queries, cost): (&[u32], Cost),
     context: &Context,
 ) -> Result<PairSums> {
     let grid = Grid::<f64>::new(space, context)?;
-    grid.check_cost(queries.len(), extra)?;
+    space.check_cost(cost.of(queries.len(), grid.cost()))?;
     let (band, bands) = PairSums::bands(space);
     let choose = |near: &mut Vec<u32>, lists: &mut [Vec<Pair>], query, all: &mut [f64]| {
         within_radius(query, all, near);
@@ -70,24 +60,20 @@ pub(super) fn near(
             }
             return Ok(());
         }
-        for (index, deal) in labels.deals.iter().enumerate() {
-            let own = &labels.classes[labels.of(deal, query) as usize];
-            let is_hit = |point: u32| {
-                (deal.labels[point as usize] as usize).wrapping_sub(own.start) < own.len()
-            };
-            let hits = near.iter().filter(|&&point| is_hit(point)).count();
-            let weights = [1.0 / (near.len() - hits) as f64, -1.0 / hits as f64];
-            let pair = |&point: &u32| Pair {
-                rows: [query, point],
-                weight: weights[usize::from(is_hit(point))],
-            };
-            let mut rest = &near[..];
-            while let Some(&first) = rest.first() {
-                let end = (first / band + 1) * band;
-                let (points, later) = rest.split_at(rest.partition_point(|&point| point < end));
-                lists[first_list(first) + index].extend(points.iter().map(pair));
-                rest = later;
-            }
+        let own = &labels.classes[labels.of(query) as usize];
+        let is_hit = |point: u32| (point as usize).wrapping_sub(own.start) < own.len();
+        let hits = near.iter().filter(|&&point| is_hit(point)).count();
+        let weights = [1.0 / (near.len() - hits) as f64, -1.0 / hits as f64];
+        let pair = |&point: &u32| Pair {
+            rows: [query, point],
+            weight: weights[usize::from(is_hit(point))],
+        };
+        let mut rest = &near[..];
+        while let Some(&first) = rest.first() {
+            let end = (first / band + 1) * band;
+            let (points, later) = rest.split_at(rest.partition_point(|&point| point < end));
+            lists[first_list(first)].extend(points.iter().map(pair));
+            rest = later;
         }
         Ok(())
     };
@@ -116,10 +102,8 @@ fn within_radius(query: u32, distances: &mut [f64], near: &mut Vec<u32>) {
     near.truncate(count);
 }
 
-/// Adds a pair to each deal's list by how much its targets differ, and to the last list in full.
+/// Adds a pair to the first list by how much its targets differ, and to the second in full.
 fn by_numbers(labels: &Labels, rows: [u32; 2], share: f64, lists: &mut [Vec<Pair>]) {
-    let apart = |deal| (labels.of(deal, rows[0]) - labels.of(deal, rows[1])).abs();
-    for (pairs, apart) in lists.iter_mut().zip(labels.deals.iter().map(apart).chain([1.0])) {
-        pairs.push(Pair { rows, weight: share * apart });
-    }
+    lists[0].push(Pair { rows, weight: share * (labels.of(rows[0]) - labels.of(rows[1])).abs() });
+    lists[1].push(Pair { rows, weight: share });
 }

@@ -147,6 +147,7 @@ impl Rfe {
             path,
             scores: None,
             pvalues: None,
+            assumption: None,
             reasons: space.reasons(&units),
             stop: if space.exact { Stop::Size } else { Stop::Finished },
         })

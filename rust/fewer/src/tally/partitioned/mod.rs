@@ -23,6 +23,7 @@
 //! ```
 
 mod cluster;
+mod excerpt;
 mod request;
 
 pub use cluster::{Cluster, Shard, answer, merge};
@@ -33,7 +34,7 @@ use super::profile::{Fingerprint, Levels};
 use super::{Cells, Centre, Counts, Labels, Moments, Outline, Profile, Source, TargetOutline};
 use crate::binning::Bins;
 use crate::error::ensure;
-use crate::{Context, Dataset, Error, Result, Table};
+use crate::{Context, Dataset, Error, Result};
 
 /// What [`Batches`] calls with each batch.
 pub type Visit<'v> = &'v mut (dyn FnMut(&Dataset) -> Result<()> + Send);
@@ -58,7 +59,7 @@ enum Rows<'a> {
     Cluster(&'a dyn Cluster),
 }
 
-/// A source that keeps only small tallies, a sample of 16,384 rows, and the binned table.
+/// A source that keeps only small tallies, samples of 20,480 rows, and the binned table.
 pub struct Partitioned<'a> {
     rows: Rows<'a>,
     n_rows: usize,
@@ -157,11 +158,12 @@ impl Source for Partitioned<'_> {
     }
 
     fn sample(&self, _: &Context) -> Result<Dataset<'_>> {
-        let Look { outline, sample, sample_target, .. } = &self.look;
-        let shape = (sample.len() / outline.n_columns(), outline.n_columns());
-        let matrix = ndarray::ArrayView2::from_shape(shape, sample).map_err(|_| mismatch())?;
-        let categorical = (0..shape.1).filter(|&column| outline.categorical[column]);
-        Dataset::new(Table::new(matrix)?.with_categorical(categorical)?, sample_target.clone())
+        self.look.sample.dataset(&self.look.outline)
+    }
+
+    fn windows(&self) -> Result<Option<Dataset<'_>>> {
+        let Look { windows, outline, .. } = &self.look;
+        (!windows.is_empty()).then(|| windows.dataset(outline)).transpose()
     }
 
     fn profiles(&self, columns: &[usize], _: &Context) -> Result<Vec<Profile>> {

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::excerpt::Excerpt;
 use super::mismatch;
 use crate::binning::Bins;
 use crate::error::ensure;
 use crate::tally::profile::{self, Fingerprint, Levels};
 use crate::tally::{
     Cells, Centre, Labels, Moments, Outline, Profile, SAMPLE_ROWS, Source, TargetOutline, moments,
-    sample_rows, scramble,
+    sample_rows, scramble, window_rows,
 };
 use crate::{Context, Dataset, Result, Target};
 
@@ -42,9 +43,8 @@ pub(super) struct Look {
     pub profiles: Vec<Profile>,
     /// For the categories.
     pub levels: Vec<Option<Sketch>>,
-    /// Row after row.
-    pub sample: Vec<f64>,
-    pub sample_target: Target,
+    pub sample: Excerpt,
+    pub windows: Excerpt,
 }
 
 /// Whether a part has the columns and the classes of the whole.
@@ -144,57 +144,31 @@ impl Look {
         {
             levels[column] = Some(sketch);
         }
-        let own = sample_rows(n_rows, SAMPLE_ROWS)
-            .into_iter()
-            .filter_map(|row| row.checked_sub(first_row));
-        let rows: Vec<u32> =
-            own.take_while(|&row| row < outline.n_rows).map(|row| row as u32).collect();
-        let sample_target = match part.target() {
-            Target::None => Target::None,
-            Target::Numbers(numbers) => {
-                Target::Numbers(rows.iter().map(|&row| numbers[row as usize]).collect())
-            }
-            Target::Classes { codes, count } => Target::Classes {
-                codes: rows.iter().map(|&row| codes[row as usize]).collect(),
-                count: *count,
-            },
-        };
-        let sample = part.table().matrix(&all, &rows)?.to_vec();
-        Ok(Self { profiles: part.profiles(&all, context)?, outline, levels, sample, sample_target })
+        Ok(Self {
+            profiles: part.profiles(&all, context)?,
+            outline,
+            levels,
+            sample: Excerpt::of(part, first_row, &sample_rows(n_rows, SAMPLE_ROWS))?,
+            windows: Excerpt::of(part, first_row, &window_rows(n_rows))?,
+        })
     }
 
     fn merge(&mut self, other: Self) -> Result<()> {
-        match (
-            &mut self.outline.target,
-            other.outline.target,
-            &mut self.sample_target,
-            other.sample_target,
-        ) {
+        match (&mut self.outline.target, other.outline.target) {
             _ if self.outline.categorical != other.outline.categorical => return Err(mismatch()),
-            (TargetOutline::None, TargetOutline::None, ..) => {}
-            (
-                TargetOutline::Numbers(mine),
-                TargetOutline::Numbers(theirs),
-                Target::Numbers(sample),
-                Target::Numbers(more),
-            ) => {
-                mine.merge(theirs);
-                sample.extend(more);
-            }
-            (
-                TargetOutline::Classes(mine),
-                TargetOutline::Classes(theirs),
-                Target::Classes { codes, .. },
-                Target::Classes { codes: more, .. },
-            ) if mine.len() == theirs.len() => {
-                each(mine, theirs, |mine, theirs| *mine += theirs);
-                codes.extend(more);
+            (TargetOutline::None, TargetOutline::None) => {}
+            (TargetOutline::Numbers(mine), TargetOutline::Numbers(theirs)) => mine.merge(theirs),
+            (TargetOutline::Classes(mine), TargetOutline::Classes(theirs))
+                if mine.len() == theirs.len() =>
+            {
+                each(mine, theirs, |mine, theirs| *mine += theirs)
             }
             _ => return Err(mismatch()),
         }
         self.outline.n_rows += other.outline.n_rows;
         self.outline.weight += other.outline.weight;
-        self.sample.extend(other.sample);
+        self.sample.extend(other.sample)?;
+        self.windows.extend(other.windows)?;
         each(&mut self.profiles, other.profiles, Profile::merge);
         for (mine, theirs) in
             self.levels.iter_mut().flatten().zip(other.levels.into_iter().flatten())
