@@ -31,3 +31,10 @@ def discrete(n_rows, levels, n_classes=3, seed=0):
     X = np.column_stack([rng.integers(k, size=n_rows) for k in levels])
     leans = rng.random(X.shape) < rng.random(len(levels)) * (np.arange(len(levels)) % 2) / 2
     return np.where(leans, y[:, None] % np.array(levels), X), y
+
+
+#: The checks of scikit-learn that are expected to fail without ``textbook=True``, and why.
+WEIGHTS_ARE_NOT_REPEATS = dict.fromkeys(
+    [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
+    "sample_weight says how much a row matters, at any scale; frequency repeats rows.",
+)

@@ -174,7 +174,7 @@ def test_under_a_memory_cap_oversized_jobs_raise_and_the_interpreter_lives():
             lambda: RFE(n_features_to_select=3).fit(*dense(2000, 2000, 1000)),
             lambda: Embedded().fit(*dense(100_000, 20_000)),
             lambda: LaplacianScore(n_neighbors=50_000).fit(dense(100_000, 4)[0]),
-            lambda: ReliefF(task="classification").fit(*dense(100_000, 4, 10_000)),
+            lambda: ReliefF(1).fit(*dense(5000, 100_000)),
             lambda: PrincipalFeatures().fit(dense(5000, 5000)[0]),
             lambda: Ranker("knn_mutual_info").fit(*diagonal(10_000_000)),
         ]

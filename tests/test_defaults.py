@@ -180,7 +180,7 @@ def test_the_report_shows_names_as_typed_and_sums_up_the_rest():
     report = fewer.CMIM(2).fit(pd.DataFrame(X, columns=names), y).report()
     assert "<script>" in str(report)
     assert "$x$" in str(report)
-    assert str(report).endswith("78 more: 78 below_chance")
+    assert "78 more: 78 below_chance\nAssumed independent rows" in str(report)
     assert "<td>&lt;script&gt;</td>" in report._repr_html_()
     frame = report.to_frame()
     assert frame.columns.tolist() == [

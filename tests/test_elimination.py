@@ -34,7 +34,7 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.class_weight import compute_sample_weight
 
 import fewer
-from tables import signal
+from tables import WEIGHTS_ARE_NOT_REPEATS, signal
 
 
 def svc(C=1.0):
@@ -60,7 +60,7 @@ def test_the_default_is_a_weighted_svm_on_standardized_columns(numeric, shape):
     X, y = signal(*shape)
     y, weights = y + X[:, 5] if numeric else y, np.arange(len(y)) % 3
     ours = fewer.RFE(n_features_to_select=1).fit(
-        X * np.arange(1, shape[1] + 1), y, sample_weight=weights
+        X * np.arange(1, shape[1] + 1), y, frequency=weights
     )
     X, y = scale(X.repeat(weights, axis=0)), y.repeat(weights)
     model = SVR(kernel="linear", epsilon=0, tol=1e-6) if numeric else svc()
@@ -201,7 +201,7 @@ SELECTORS = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("selector", SELECTORS, ids=str)
 def test_scikit_learns_estimator_checks_pass(selector):
-    estimator_checks.check_estimator(selector)
+    estimator_checks.check_estimator(selector, expected_failed_checks=WEIGHTS_ARE_NOT_REPEATS)
     name = type(selector).__name__
     estimator_checks.check_dataframe_column_names_consistency(name, selector)
     estimator_checks.check_transformer_get_feature_names_out_pandas(name, selector)

@@ -158,4 +158,5 @@ def test_auto_stops_at_200_picks():
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=2000)
     selector = fewer.JMI().fit(rng.normal(size=(2000, 230)) + y[:, None] / 2, y)
-    assert (len(selector.selected_), selector.stop_reason_) == (200, "size")
+    assert (len(selector.selected_), selector.stop_reason_) == (200, "max_picks")
+    assert "Stopped at the most" in str(selector.report())

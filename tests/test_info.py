@@ -38,9 +38,11 @@ def test_constants_and_independent_columns_give_exactly_zero():
     assert info.mutual_information([0, 1, 2] * 7, np.repeat(range(7), 3)) == 0
 
 
-def test_weights_are_repeats():
-    weighted = info.mutual_information([0, 1, 1, 0], [0, 0, 1, 1], sample_weight=[2, 1, 1, 0])
+def test_frequencies_are_repeats_and_so_are_weights_in_a_plain_measure():
+    weighted = info.mutual_information([0, 1, 1, 0], [0, 0, 1, 1], frequency=[2, 1, 1, 0])
     assert weighted == info.mutual_information([0, 0, 1, 1], [0, 0, 0, 1])
+    scaled = info.mutual_information([0, 1, 1, 0], [0, 0, 1, 1], sample_weight=[0.2, 0.1, 0.1, 0])
+    assert scaled == pytest.approx(weighted, abs=1e-12)
 
 
 def test_continuous_values_need_bins():

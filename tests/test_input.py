@@ -108,7 +108,10 @@ def test_sparse_values_are_binned_like_their_dense_copy(density, weighted, n_row
         fewer.Ranker("chi2", threshold=0),
     ]
     for selector in selectors:
-        assert_same(fit(selector, sparse.csr_array(X), y, weights), fit(selector, X, y, weights))
+        dense = fit(selector, X, y, weights)
+        compressed = fit(selector, sparse.csr_array(X), y, weights)
+        assert_same(compressed, dense)
+        np.testing.assert_allclose(compressed.pvalues_, dense.pvalues_, rtol=1e-6)
 
 
 def test_sparse_input_is_never_made_dense():
@@ -238,14 +241,15 @@ def test_an_excluded_column_may_hold_infinity():
 
 @pytest.mark.parametrize("selector", SELECTORS)
 @pytest.mark.parametrize("task", ["classification", "regression"])
-def test_whole_weights_are_repeats_and_fractions_have_no_scale(selector, task):
+def test_frequencies_are_repeats_and_weights_have_no_scale(selector, task):
     X, y = signal()
     if task == "regression" and not isinstance(selector, fewer.Ranker):
         y = y + X[:, 5] / 3
     weights = np.random.default_rng(0).integers(4, size=len(y))
     X[weights == 0, 3] = np.inf
     repeated = fit(selector, np.repeat(X, weights, 0), np.repeat(y, weights))
-    assert_same(fit(selector, X, y, weights), repeated)
+    assert_same(fit(selector, X, y, frequency=weights), repeated)
+    assert_same(fit(selector, X, y, weights), fit(selector, X, y, weights * 3.3))
     assert_same(fit(selector, X, y, weights / 7), fit(selector, X, y, weights * 3.3))
 
 

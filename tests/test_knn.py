@@ -69,11 +69,11 @@ def test_gaps_are_skipped_and_a_constant_scores_0():
         assert (found >= 0).all()
 
 
-def test_whole_weights_repeat_rows_and_others_are_refused():
+def test_frequencies_repeat_rows_and_uneven_weights_are_refused():
     X, (y, _) = targets()
     weights = np.arange(len(y)) % 3
     expected = knn_mutual_info(X.repeat(weights, axis=0), y.repeat(weights))
-    assert_allclose(knn_mutual_info(X, y, sample_weight=weights), expected)
+    assert_allclose(knn_mutual_info(X, y, frequency=weights), expected)
     with pytest.raises(ValueError, match="whole numbers"):
         knn_mutual_info(X, y, sample_weight=weights + 0.1)
 

@@ -77,9 +77,7 @@ def configured(draw, selectors):
 
 
 def check_fit(selector, case):
-    takes_weights = selector.__module__.startswith("fewer._wrappers") or has_fit_parameter(
-        selector, "sample_weight"
-    )
+    takes_weights = has_fit_parameter(selector, "sample_weight")
     weights = {"sample_weight": case.weights} if takes_weights else {}
     try:
         selector.fit(case.X, case.y, **weights)
@@ -240,10 +238,10 @@ def test_the_names_of_classes_and_categories_change_nothing(selector, table, see
 
 @examples(120)
 @given(SIZED, plain_tables(), SEEDS)
-def test_whole_weights_are_repeated_rows(selector, table, seed):
+def test_frequencies_are_repeated_rows(selector, table, seed):
     X, y = table
-    if not has_fit_parameter(selector, "sample_weight"):
+    if not has_fit_parameter(selector, "frequency"):
         reject()
     weights = np.random.default_rng(seed).integers(4, size=len(X))
-    first = fitted(selector, X, y, sample_weight=weights)
+    first = fitted(selector, X, y, frequency=weights)
     assert_same(first, clone(selector).fit(X.repeat(weights, axis=0), y.repeat(weights)))

@@ -49,7 +49,8 @@ def test_chi2_ranks_by_pvalue_even_where_that_underflows():
     y = np.arange(20_000) % 2
     two = np.where(np.arange(20_000) < 200, 1 - y, y)
     many = np.where(np.arange(20_000) < 150, 1 - y, y) + 2 * (np.arange(20_000) // 2 % 150)
-    ranker = Ranker("chi2", categorical_features=[0, 1]).fit(np.c_[many, two], y)
+    order = np.random.default_rng(0).permutation(20_000)
+    ranker = Ranker("chi2", categorical_features=[0, 1]).fit(np.c_[many, two][order], y[order])
     assert ranker.pvalues_.tolist() == [0, 0]
     assert ranker.scores_[0] > ranker.scores_[1]
     assert ranker.selected_.tolist() == [1, 0]

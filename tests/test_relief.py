@@ -57,7 +57,9 @@ def test_copies_of_rows_weigh_as_the_definitions_say(kind, container):
         (fewer.MultiSURF, classes, naive.multisurf, {}),
         (fewer.MultiSURF, numbers, naive.multisurf, {}),
     ]:
-        found = scores(method, container(X), y, categorical_features=list(categorical), **params)
+        # By default a category that tells the sets of copies apart would name groups of rows.
+        more = {"categorical_features": list(categorical), "textbook": True}
+        found = scores(method, container(X), y, **more, **params)
         assert_allclose(found, oracle(X, y, *params.values(), categorical=categorical), atol=1e-11)
 
 

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import fewer
-from tables import signal
+from tables import WEIGHTS_ARE_NOT_REPEATS, signal
 
 ESTIMATORS = [
     fewer.AutoSelector(),
@@ -21,6 +21,8 @@ ESTIMATORS = [
     fewer.MRMR(),
     fewer.MRMR(1, method="FCQ"),
     fewer.CMIM(),
+    fewer.CMIM(2, textbook=True),
+    fewer.Ranker("f_test", n_features_to_select=2, textbook=True),
     fewer.JMI(1),
     fewer.FCBF(),
     fewer.Ranker(),
@@ -40,7 +42,8 @@ ESTIMATORS = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_estimator_checks_pass(estimator):
-    estimator_checks.check_estimator(estimator)
+    expected = None if getattr(estimator, "textbook", False) else WEIGHTS_ARE_NOT_REPEATS
+    estimator_checks.check_estimator(estimator, expected_failed_checks=expected)
     for name in ["dataframe_column_names_consistency", "transformer_get_feature_names_out_pandas"]:
         getattr(estimator_checks, f"check_{name}")(type(estimator).__name__, estimator)
 

@@ -135,7 +135,7 @@ def test_of_sufficient_subsets_the_lowest_entropy_wins_and_an_identifier_never(s
     y = np.arange(60) % 2
     frame = pd.DataFrame({"id": [f"r{i}" for i in range(60)], "fine": np.arange(60) % 4, "y": y})
     selector = fewer.SubsetSearch(measure="information", search=strategy, n_bins=4).fit(frame, y)
-    assert selector.report().to_dict()["reason"] == ["identifier", "redundant", "selected"]
+    assert selector.report().to_dict()["reason"] == ["identifier", "not_needed", "selected"]
 
 
 def test_pairs_of_a_wide_table_are_measured_on_demand():

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::chance::Margin;
+use super::null::Inflation;
 use crate::context::lock;
 use crate::kernels::entropy::{self, NLogN};
 use crate::kernels::{self, Lanes};
@@ -66,8 +67,8 @@ pub(crate) struct Information<'a> {
     n_classes: usize,
     weight: f64,
     corrected: bool,
-    /// By how much dependent rows raise each column's chance; empty if by nothing.
-    design_effects: Vec<f64>,
+    /// What dependent rows do to each column's chance; empty if nothing.
+    inflation: Vec<Inflation>,
     nlogn: Arc<NLogN>,
     strata: Mutex<HashMap<By, Arc<Strata>>>,
 }
@@ -81,15 +82,21 @@ impl<'a> Information<'a> {
         corrected: bool,
     ) -> Self {
         let nlogn = Arc::new(NLogN::new(weight));
-        let (design_effects, strata) = Default::default();
-        Self { counts, n_classes, weight, corrected, design_effects, nlogn, strata }
+        let (inflation, strata) = Default::default();
+        Self { counts, n_classes, weight, corrected, inflation, nlogn, strata }
     }
 
-    /// Multiplies each column's chance by its design effect.
-    pub fn raise_chance(&mut self, design_effects: Vec<f64>) {
-        if design_effects.iter().any(|&effect| effect != 1.0) {
-            self.design_effects = design_effects;
+    /// Makes chance allow for dependent rows.
+    pub fn raise_chance(&mut self, inflation: Vec<Inflation>) {
+        if inflation.iter().any(|own| own.effect != 1.0) {
+            self.inflation = inflation;
         }
+    }
+
+    /// A pivot scatters dependent rows over its levels, unless they are alike in it too.
+    fn chance_factor(&self, column: usize, by: By) -> f64 {
+        let Some(own) = self.inflation.get(column) else { return 1.0 };
+        1.0 + (own.effect - 1.0) * by.pivot().map_or(1.0, |pivot| self.inflation[pivot].likeness)
     }
 
     pub fn counts(&self) -> &dyn Counts {
@@ -110,7 +117,7 @@ impl<'a> Information<'a> {
         let association =
             |(Sums { cells, margins, chance }, &column): (Sums, &usize)| Association {
                 plain: snap((cells - margins + strata.spread) as f64 * unit).max(0.0),
-                chance: chance as f64 * unit * self.design_effects.get(column).unwrap_or(&1.0),
+                chance: chance as f64 * unit * self.chance_factor(column, by),
                 entropy: (all - margins) as f64 * unit,
                 joint_entropy: (all - cells) as f64 * unit,
             };

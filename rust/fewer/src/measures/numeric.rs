@@ -57,6 +57,14 @@ impl Summary {
         Centre { scale: self.scale, origin: self.pooled.origin, mean: self.pooled.mean }
     }
 
+    /// Whether the column's `range` reaches about as far each way as a normal variable's would.
+    pub fn has_normal_tails(&self, range: &Profile) -> bool {
+        let (centre, Moments { weight, squares, .. }) = (self.centre(), self.pooled);
+        let (deviation, usual) = ((squares / weight).sqrt(), (2.0 * weight.ln()).sqrt());
+        let ends = [centre.of(range.max), -centre.of(range.min)];
+        ends.iter().all(|end| (0.55 * usual..=usual + 1.0).contains(&(end / deviation)))
+    }
+
     /// A p-value for the F test that holds whatever the tails are. No variable is more skewed than
     /// its farthest value is far, so it needs only the column's `range` and the `target`.
     pub fn safe_pvalue(&self, range: &Profile, target: &TargetOutline, effect: f64) -> f64 {

@@ -33,7 +33,7 @@ impl Space<'_> {
     /// Puts the points in that order. Rows that are alike, target and all, are interchangeable.
     pub fn shuffle(&mut self, seed: u64, target: &Target, context: &Context) -> Result<()> {
         let labels = label_hashes(target, &self.rows);
-        let mut hashes = self.hash_numbers(&labels, context)?;
+        let mut hashes = self.hash_numbers(&labels, false, context)?;
         hashes.iter_mut().zip(&labels).for_each(|(hash, label)| *hash ^= label);
         // Codes often follow the order of the rows, so a level goes by the rows that have it. In
         // the second round, those are told apart by all their other levels.
@@ -50,9 +50,13 @@ impl Space<'_> {
                 add_levels(&mut hashes, &before, codes, *count);
             }
         }
-        let mut keyed: Vec<(u64, u32)> =
-            hashes.into_iter().zip(self.rows.iter().copied()).collect();
+        let mut keyed: Vec<(u64, usize)> = hashes.into_iter().zip(0..).collect();
         keyed.sort_unstable();
+        // Where two columns hold the same values, only their positions tell some rows apart.
+        if keyed.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+            let by_position = self.hash_numbers(&labels, true, context)?;
+            keyed.sort_unstable_by_key(|&(hash, point)| (hash, by_position[point], point));
+        }
         // Copies of a row are scattered, as they would be by a true shuffle.
         for copies in keyed.chunk_by_mut(|a, b| a.0 == b.0) {
             for ((key, _), copy) in copies.iter_mut().zip(0..) {
@@ -60,19 +64,25 @@ impl Space<'_> {
             }
         }
         keyed.sort_unstable();
-        self.rows = keyed.into_iter().map(|(_, row)| row).collect();
+        self.rows = keyed.into_iter().map(|(_, point)| self.rows[point]).collect();
         Ok(())
     }
 
     /// A sum over columns, so that a sparse row need only correct that of a row of zeros. A column
-    /// goes by its values beside the `labels`, and not by its position.
-    fn hash_numbers(&self, labels: &[u64], context: &Context) -> Result<Vec<u64>> {
+    /// goes by its values beside the `labels`, and by its position only if that is asked for.
+    fn hash_numbers(
+        &self,
+        labels: &[u64],
+        by_position: bool,
+        context: &Context,
+    ) -> Result<Vec<u64>> {
         let columns = &self.columns;
+        let salt = |j: usize| if by_position { (j as u64) << 32 } else { 0 };
         // Rounding hides the last digits, in which a change of units shows.
         let hash = |j: usize, value: f64| match value {
             _ if columns.scales[j].is_category() => 0,
-            _ if value.is_nan() => scramble(u64::MAX),
-            _ => scramble((value as f32 + 0.0).to_bits().into()),
+            _ if value.is_nan() => scramble(!salt(j)),
+            _ => scramble(salt(j) | u64::from((value as f32 + 0.0).to_bits())),
         };
         let keyed = |key: u64, hash: u64| if hash == 0 { 0 } else { scramble(key ^ hash) };
         if let Some(sparse) = &self.sparse {

@@ -90,7 +90,7 @@ impl<'a> Evidence<'a> {
         let mut information =
             Information::new(counts, labels.count, survey.outline.weight, !options.textbook);
         if let Some(gate) = &gate {
-            information.raise_chance(all.iter().map(|&j| gate.null.effect(j).mean).collect());
+            information.raise_chance(all.iter().map(|&j| gate.null.inflation(j)).collect());
         }
         let relevance = information.associations(&all, By::Class, context)?;
         let grains = Grains::default();

@@ -9,8 +9,8 @@ use crate::measures::numeric::{Summary, summarize};
 use crate::measures::scores::welch_pvalue;
 use crate::measures::significance::discoveries;
 use crate::table::not_numbers;
-use crate::tally::Source;
 use crate::tally::survey::Survey;
+use crate::tally::{Profile, Source};
 use crate::{Assumption, Binning, Context, Reason, Result};
 
 /// The share of the level that a score of means and variances gives to the test of spread.
@@ -134,21 +134,20 @@ impl Numbers {
             pvalues[column] = null.with_groups(column, test(column, null.effect(column).largest));
         }
 
-        // Tests on moments pass heavy-tailed noise far too often. Unless a column passes whatever
-        // its tails are, it must pass a test on ranks too.
+        // Tests on moments pass heavy-tailed noise far too often. Unless a column's tails are
+        // normal, or it passes whatever they are, it must pass a test on ranks too.
         if is_strict {
             let passed = discoveries(&pvalues, &candidates, options.alpha);
-            let mut doubted: Vec<usize> =
-                candidates.iter().copied().filter(|&j| passed[j]).collect();
-            let mut ranges = source.profiles(&doubted, context)?.into_iter();
-            doubted.retain(|&column| {
-                let (range, effect) =
-                    (ranges.next(), null.effect(column).largest * null.heaviest_row);
-                let safe = range.map(|range| {
-                    summaries[column].safe_pvalue(&range, &survey.outline.target, effect)
-                });
-                !safe.is_some_and(|safe| safe <= options.alpha / candidates.len() as f64)
-            });
+            let found: Vec<usize> = candidates.iter().copied().filter(|&j| passed[j]).collect();
+            let is_doubted = |&(&column, range): &(&usize, Profile)| {
+                let effect = null.effect(column).largest * null.heaviest_row;
+                let safe = summaries[column].safe_pvalue(&range, &survey.outline.target, effect);
+                let is_normal =
+                    null.heaviest_row == 1.0 && summaries[column].has_normal_tails(&range);
+                !is_normal && safe > options.alpha / candidates.len() as f64
+            };
+            let ranges = found.iter().zip(source.profiles(&found, context)?);
+            let doubted: Vec<usize> = ranges.filter(is_doubted).map(|(&j, _)| j).collect();
             if !doubted.is_empty() {
                 let ranks = on_ranks(&doubted)?.pvalues(Outcomes::least);
                 doubted.into_iter().for_each(|j| pvalues[j] = pvalues[j].max(ranks[j]));

@@ -115,6 +115,10 @@ impl Likeness {
         Self([lanes[0], lanes[1], lanes[MISSING], mean])
     }
 
+    pub fn mean(&self) -> f64 {
+        self.0[3]
+    }
+
     pub fn strongest(&self) -> f64 {
         self.0.into_iter().fold(f64::NEG_INFINITY, f64::max)
     }

@@ -2,15 +2,19 @@
 
 use super::sample::Sample;
 use crate::measures::groups::Groups;
-use crate::tally::Source;
 use crate::tally::survey::{MANY_LEVELS, Survey};
-use crate::{Context, Result};
+use crate::tally::{Source, sample_rows};
+use crate::{Context, Result, Target};
 
 /// A level of up to this many rows is always small, and one of more than this many never is. In
 /// between it is small if the levels are ten times as many as its rows.
 const SMALL_LEVEL: (f64, f64) = (12.0, 50.0);
 /// The pairs of rows of one level that are compared.
 const PAIRS: usize = 512;
+/// A comparison is given up after this many pairs, unless they look promising.
+const FIRST_PAIRS: usize = 48;
+/// The categories are compared with all columns, up to this many comparisons in all.
+const COMPARISONS: usize = 1 << 17;
 
 /// The categories of many small levels that fix another column or the target.
 pub(crate) fn group_identifiers(
@@ -34,28 +38,39 @@ pub(crate) fn group_identifiers(
         return Ok(suspects);
     }
     let sample = Sample::new(source, survey, context)?;
-    let names_groups = |(): &mut (), &column: &usize| {
+    let n = sample.frequencies.len();
+    let own_pairs = |(): &mut (), &column: &usize| {
         let values = sample.values(column)?;
         let groups = Groups::of_labels(&values);
-        if !is_mostly_small(&sample, (&groups, &values), small(column)) {
-            return Ok(false);
-        }
-        let pairs = pairs(&groups);
-        let is_number = matches!(sample.scattered().target(), crate::Target::Numbers(_));
-        let mut is_fixed = fixes(&pairs, &sample.target_values(), is_number);
-        for other in (0..survey.profiles.len()).filter(|&other| other != column) {
-            if is_fixed {
-                break;
-            }
-            context.check()?;
-            is_fixed = fixes(&pairs, &sample.values(other)?, !sample.is_category(other));
-        }
-        Ok(is_fixed)
+        let is_small = is_mostly_small(&sample, (&groups, &values), small(column));
+        Ok(is_small.then(|| (column, pairs(&groups))))
     };
-    let cost = sample.frequencies.len() * survey.profiles.len();
-    let mut verdicts = context.map_each(cost, &suspects, || (), names_groups)?.into_iter();
-    suspects.retain(|_| verdicts.next() == Some(true));
-    Ok(suspects)
+    let suspects = context.map_each(20 * n, &suspects, || (), own_pairs)?;
+    let mut suspects: Vec<_> = suspects.into_iter().flatten().collect();
+
+    let (y, is_number) =
+        (sample.target_values(), matches!(sample.scattered().target(), Target::Numbers(_)));
+    let fix_target = suspects.extract_if(.., |(_, pairs)| fixes(pairs, &y, is_number));
+    let mut found: Vec<usize> = fix_target.map(|(column, _)| column).collect();
+    let others = sample_rows(survey.profiles.len(), (COMPARISONS / suspects.len().max(1)).max(16));
+    for others in others.chunks(64) {
+        if suspects.is_empty() {
+            break;
+        }
+        let fixed_by = |(): &mut (), &other: &usize| {
+            let (values, is_number) = (sample.values(other)?, !sample.is_category(other));
+            let fixing = suspects
+                .iter()
+                .filter(|(j, pairs)| *j != other && fixes(pairs, &values, is_number));
+            Ok(fixing.map(|&(column, _)| column).collect::<Vec<_>>())
+        };
+        let work = n + 5 * FIRST_PAIRS * suspects.len();
+        found.extend(context.map_each(work, others, || (), fixed_by)?.concat());
+        found.sort_unstable();
+        found.dedup();
+        suspects.retain(|(column, _)| found.binary_search(column).is_err());
+    }
+    Ok(found)
 }
 
 /// Whether most rows that have a level are in one of at most `small` rows of the table.
@@ -86,9 +101,11 @@ fn fixes(pairs: &[[usize; 2]], values: &[f64], is_number: bool) -> bool {
         _ => f64::INFINITY,
     };
     let (mut closer, mut farther) = (0.0, 0.0);
-    for (&[own, partner], &[_, stranger]) in
-        pairs.iter().zip(pairs.iter().cycle().skip(pairs.len() / 2))
-    {
+    for (k, &[own, partner]) in pairs.iter().enumerate() {
+        if k == FIRST_PAIRS && closer < 1.5 * farther {
+            return false;
+        }
+        let [_, stranger] = pairs[(k + pairs.len() / 2) % pairs.len()];
         let [near, far] = [partner, stranger].map(|other| distance(values[own], values[other]));
         closer += f64::from(near < far);
         farther += f64::from(near > far);

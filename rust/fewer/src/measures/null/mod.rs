@@ -68,6 +68,15 @@ impl DesignEffect {
     }
 }
 
+/// What dependent rows do to the information that a column has by chance.
+#[derive(Clone, Copy)]
+pub(crate) struct Inflation {
+    /// The column's mean design effect.
+    pub effect: f64,
+    /// Its mean correlation between neighbouring rows, or between rows of one group.
+    pub likeness: f64,
+}
+
 /// Which columns a [`Null`] is for.
 pub(crate) struct Scope<'a> {
     /// Those that are tested, ascending.
@@ -83,6 +92,7 @@ pub(crate) struct Scope<'a> {
 #[derive(Clone, Debug)]
 pub(crate) struct Null {
     effects: Vec<DesignEffect>,
+    likeness: Vec<f64>,
     /// With groups, each column's p-value for a relation within them.
     within: Vec<Option<f64>>,
     /// The most that one row weighs.
@@ -104,6 +114,7 @@ impl Null {
         let data = source.in_memory();
         let mut this = Self {
             effects: vec![DesignEffect::default(); n_columns],
+            likeness: vec![0.0; n_columns],
             within: vec![None; n_columns],
             heaviest_row: 1.0,
             assumption: Assumption {
@@ -178,10 +189,12 @@ impl Null {
         let examined = if examined.is_empty() { &serial } else { examined };
         let found = sample.map(examined, context, |column, x| {
             let of_order = series.as_ref().map(|series| series.effects(column, &x));
-            let of_groups =
-                groupings.iter().map(|(groups, y)| groups.effect(groups.likeness(&x.scores), *y));
-            let effect =
-                of_groups.fold(of_order.map(counted).unwrap_or_default(), DesignEffect::max);
+            let mut effect = of_order.map(counted).unwrap_or_default();
+            let mut likeness = of_order.map_or(0.0, |effects| effects.likeness);
+            for (groups, y) in &groupings {
+                let own = groups.likeness(&x.scores);
+                (effect, likeness) = (effect.max(groups.effect(own, *y)), likeness.max(own.mean()));
+            }
             let within = first.as_ref().map(|(groups, grouping, order, target_within)| {
                 let own = x.scores.within(groups);
                 let effect = match order.is_white() {
@@ -190,10 +203,10 @@ impl Null {
                 };
                 grouping.pvalue_within((&x, &own), (&target, target_within), effect)
             });
-            (effect, within)
+            (effect, likeness, within)
         })?;
-        for (&column, (effect, within)) in examined.iter().zip(found) {
-            (self.effects[column], self.within[column]) = (effect, within);
+        for (&column, found) in examined.iter().zip(found) {
+            (self.effects[column], self.likeness[column], self.within[column]) = found;
         }
         Ok(())
     }
@@ -238,6 +251,10 @@ impl Null {
 
     pub fn effect(&self, column: usize) -> DesignEffect {
         self.effects[column]
+    }
+
+    pub fn inflation(&self, column: usize) -> Inflation {
+        Inflation { effect: self.effects[column].mean, likeness: self.likeness[column] }
     }
 
     /// Whether a column's test on independent rows stands as it is.

@@ -88,6 +88,8 @@ pub(super) struct Series<'a> {
 pub(super) struct OrderEffects {
     pub series: DesignEffect,
     pub runs: DesignEffect,
+    /// Its mean correlation between neighbouring rows.
+    pub likeness: f64,
 }
 
 impl<'a> Series<'a> {
@@ -130,9 +132,9 @@ impl<'a> Series<'a> {
             return OrderEffects::default();
         }
         let (own, y) = (Correlogram::new(&x.scores, &self.sequences), self.target);
-        if own.is_white() {
+        let Some(likeness) = own.0.first().map(|(_, first)| first.mean().max(0.0)) else {
             return OrderEffects::default();
-        }
+        };
         let with_residual = |kept: &Variable, correlogram: &Correlogram, other: &Variable| {
             let residual = kept.residual_of(&other.scores);
             let left = Correlogram::new(&residual, &self.sequences);
@@ -140,7 +142,7 @@ impl<'a> Series<'a> {
             let runs =
                 runs.map(|runs| runs.effect(runs.likeness(&kept.scores), runs.likeness(&residual)));
             let runs = runs.fold(DesignEffect::default(), DesignEffect::max);
-            OrderEffects { series: correlogram.effect(&left), runs }
+            OrderEffects { series: correlogram.effect(&left), runs, likeness }
         };
         let both = [with_residual(x, &own, y), with_residual(y, &self.correlogram, x)];
         let largest = |effects: &OrderEffects| effects.series.max(effects.runs).largest;

@@ -8,77 +8,93 @@ use crate::tally::survey::MANY_LEVELS;
 use crate::{Context, Result};
 
 /// Only a column that is sorted in this many evenly spread rows is read in full.
-const GLANCE: usize = 64;
+const GLANCE: usize = 128;
+/// The most keys that follow one another, and the most columns that are read in full for each.
+const DEPTH: usize = 5;
+const MOST_READ: usize = 256;
 
 /// Sort keys that account for the order in the target.
 pub(super) struct Sorting {
     keys: Vec<usize>,
     /// Rows that are alike in the keys.
     segments: Groups,
+    has_target: bool,
 }
 
 /// How a variable lies within each segment.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Order {
     Constant,
-    /// Each of a few values is in one piece.
-    Stepped,
+    /// Each of a few values is in one piece; and whether they are numbers in no order.
+    Stepped {
+        is_jumbled: bool,
+    },
     /// Numbers that only rise, or only fall.
     Smooth,
     Unsorted,
 }
 
 impl Sorting {
-    /// Follows the keys from the first down, until the target is one of them or none is left.
+    /// Follows the keys from the first down. The target may be one of them.
     pub fn find(
         sample: &Sample,
         target: &Variable,
         columns: &[usize],
         context: &Context,
     ) -> Result<Option<Self>> {
-        let scattered = sample.scattered();
-        let (n, y) = (scattered.rows().len(), sample.target_values());
-        let mut this = Self { keys: Vec::new(), segments: Groups::single(y.len())? };
-        let glance: Vec<usize> = (0..n).step_by(n.div_ceil(GLANCE)).collect();
-        let glance_rows: Vec<u32> = glance.iter().map(|&k| scattered.rows()[k]).collect();
-        loop {
-            let segments = this.segments.ids[..n].to_vec();
-            let own = order(&y[..n], &segments, target.is_ordered);
-            if own != Order::Unsorted {
+        let (n, y) = (sample.scattered().rows().len(), sample.target_values());
+        let mut this =
+            Self { keys: Vec::new(), segments: Groups::single(y.len())?, has_target: false };
+        for _ in 0..DEPTH {
+            let own = order(&y[..n], &this.segments.ids[..n], target.is_ordered);
+            if own != Order::Unsorted && !this.has_target {
+                this.has_target = true;
                 this.split(&y, own, n)?;
-                return Ok(Some(this));
             }
-            let glanced: Vec<u32> = glance.iter().map(|&k| segments[k]).collect();
-            let sorted = context.map_each(
-                20 * GLANCE,
-                columns,
-                || (),
-                |(), &column| {
-                    let is_ordered = !sample.is_category(column);
-                    let few = scattered.table().column(column, &glance_rows)?;
-                    if order(&few, &glanced, is_ordered) == Order::Unsorted {
-                        return Ok(None);
-                    }
-                    let values = sample.values(column)?;
-                    let order = order(&values[..n], &segments, is_ordered);
-                    Ok(matches!(order, Order::Stepped | Order::Smooth).then_some((column, order)))
-                },
-            )?;
-            let sorted: Vec<_> = sorted.into_iter().flatten().collect();
+            let mut sorted = this.sorted_columns(sample, columns, context)?;
             let is_last = sorted.iter().all(|(_, order)| *order == Order::Smooth);
             // Keys of few values come before any that is sorted within them.
-            for (column, order) in
-                sorted.into_iter().filter(|key| is_last || key.1 == Order::Stepped)
-            {
+            sorted.retain(|(_, order)| is_last || *order != Order::Smooth);
+            for (column, order) in sorted {
                 this.keys.push(column);
                 this.split(&sample.values(column)?, order, n)?;
             }
             if is_last {
-                let left =
-                    Correlogram::new(&target.scores.within(&this.segments), &sample.sequences());
-                return Ok((!this.keys.is_empty() && left.is_white()).then_some(this));
+                break;
             }
         }
+        let left = Correlogram::new(&target.scores.within(&this.segments), &sample.sequences());
+        Ok((this.has_target || (!this.keys.is_empty() && left.is_white())).then_some(this))
+    }
+
+    /// The columns that are sorted within the segments.
+    fn sorted_columns(
+        &self,
+        sample: &Sample,
+        columns: &[usize],
+        context: &Context,
+    ) -> Result<Vec<(usize, Order)>> {
+        let (table, rows) = (sample.scattered().table(), sample.scattered().rows());
+        let segments = &self.segments.ids[..rows.len()];
+        let glance = (0..rows.len()).step_by(rows.len().div_ceil(GLANCE));
+        let (glanced_rows, glanced): (Vec<u32>, Vec<u32>) =
+            glance.map(|k| (rows[k], segments[k])).unzip();
+        let key = |column: usize, values: &[f64], segments: &[u32]| {
+            let found = order(values, segments, !sample.is_category(column));
+            match found {
+                Order::Constant | Order::Unsorted => None,
+                // Below a sorted target, that is how a few patients' own values lie.
+                Order::Stepped { is_jumbled: true } if self.has_target => None,
+                _ => Some((column, found)),
+            }
+        };
+        let at_a_glance =
+            |(): &mut (), &j: &usize| Ok(key(j, &table.column(j, &glanced_rows)?, &glanced));
+        let likely = context.map_each(20 * GLANCE, columns, || (), at_a_glance)?;
+        let likely: Vec<_> = likely.into_iter().flatten().take(MOST_READ).collect();
+        let in_full =
+            |(): &mut (), &(j, _): &(usize, Order)| Ok(key(j, &table.column(j, rows)?, segments));
+        Ok(context.map_each(rows.len(), &likely, || (), in_full)?.into_iter().flatten().collect())
     }
 
     /// Splits the segments by a key's values, of which the first `n` are from all over the table.
@@ -128,7 +144,7 @@ fn order(values: &[f64], segments: &[u32], is_ordered: bool) -> Order {
     }
     match (is_constant, is_stepped) {
         (true, _) => Order::Constant,
-        (_, true) => Order::Stepped,
+        (_, true) => Order::Stepped { is_jumbled: is_ordered && !(rises || falls) },
         _ => Order::Smooth,
     }
 }

@@ -153,7 +153,8 @@ impl Relief {
         space.rows.clone_from(&self.rows);
         let points = Copies::find(&space, context)?.map(|copies| copies.merge(&mut space));
         let n = space.len();
-        let neighbours = n_neighbors.map_or(n / 3, |k| k.min(n) * 3);
+        let neighbours =
+            n_neighbors.map_or(n / 3, |k| (k.min(n) * labels.classes.len().max(3)).min(n));
         let per_query = n / 8 + neighbours * (10 + space.columns.len() / 16);
         let cost = Cost { per_query, repeated };
         space.check_cost(cost.of(queries.len().min(n), 0))?;

@@ -56,7 +56,8 @@ impl Binned {
                 _ => (Store::Codes, 1),
             };
             used[store as usize] += size;
-            Column { n_levels: n_levels as u32, store, index: used[store as usize] - size }
+            let zero = if sparse { bins.level(0.0) } else { 0 };
+            Column { n_levels: n_levels as u32, zero, store, index: used[store as usize] - size }
         };
         let columns = bins.iter().map(column).collect();
         Self {
@@ -168,7 +169,7 @@ fn entries(
             for (row, value) in stored.entries() {
                 let level = bins.level(value);
                 if level != zero {
-                    entries.push((position[row as usize], if level == 0 { zero } else { level }));
+                    entries.push((position[row as usize], level));
                 }
             }
             Ok(entries)

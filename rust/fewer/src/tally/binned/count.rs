@@ -177,11 +177,19 @@ impl Plan<'_> {
             let keys = &self.pivot.keys(self.binned)?[b][..];
             for (lane, column) in columns() {
                 for &(at, level) in &block.entries[column.index] {
+                    let level = if level == 0 { column.zero } else { level };
                     tally.counts[keys[at as usize] as usize * n_levels + level as usize][lane] += 1;
                 }
             }
         }
         popcount::complete(kernels::level(), tally, &self.pivot.totals);
+        // What was not counted went to level 0, so that has stood in for the level of 0.
+        for (lane, Column { zero, .. }) in columns().filter(|(_, column)| column.zero != 0) {
+            for levels in counts.chunks_exact_mut(n_levels) {
+                let unlisted = levels[0][lane];
+                levels[0][lane] = std::mem::replace(&mut levels[zero as usize][lane], unlisted);
+            }
+        }
         Ok(Grid { counts, n_levels, spare })
     }
 
@@ -261,12 +269,14 @@ impl Plan<'_> {
                     add_rows(counter, levels, keys, &block.weights);
                 }
                 Store::Entries => {
-                    // Every row starts at level 0, and the entries move out of it.
+                    // Every row starts at the level of 0, and the entries move out of it.
                     let entries = block.entries[column.index].iter();
                     let entries = entries
                         .map(|&(at, level)| (level, keys[at as usize], block.weight(at as usize)));
-                    counter.add(pivot.totals.iter().zip(0..).map(|(&total, key)| (0, key, total)));
-                    counter.add(entries.clone().map(|(_, key, weight)| (0, key, -weight)));
+                    let zero = column.zero;
+                    counter
+                        .add(pivot.totals.iter().zip(0..).map(|(&total, key)| (zero, key, total)));
+                    counter.add(entries.clone().map(|(_, key, weight)| (zero, key, -weight)));
                     counter.add(entries);
                 }
             }

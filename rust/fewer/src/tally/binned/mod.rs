@@ -39,6 +39,8 @@ pub(crate) struct Binned {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Column {
     n_levels: u32,
+    /// The level of 0, which a sparse column does not list.
+    zero: u32,
     store: Store,
     /// Its first plane, or its place among the columns that are held in the same way.
     index: usize,
@@ -71,7 +73,7 @@ struct Block {
     planes: Buffer<u64>,
     bytes: Buffer<u8>,
     codes: Buffer<u32>,
-    /// Positions and levels, for each column. The bin of 0 has traded places with level 0.
+    /// Positions and levels, for each column.
     entries: Vec<Vec<(u32, u32)>>,
 }
 
@@ -113,7 +115,7 @@ impl Block {
                 levels.iter_mut().zip(self.bytes(column)).for_each(|(l, &b)| *l = b.into())
             }
             Store::Entries => {
-                levels.fill(0);
+                levels.fill(column.zero);
                 self.entries[column.index]
                     .iter()
                     .for_each(|&(at, level)| levels[at as usize] = level);

@@ -43,7 +43,7 @@ impl Binned {
 
 impl Pivot {
     fn new(binned: &Binned, by: By) -> Result<Self> {
-        let constant = Column { n_levels: 1, store: Store::Planes, index: 0 };
+        let constant = Column { n_levels: 1, zero: 0, store: Store::Planes, index: 0 };
         let column = by.pivot().map_or(constant, |pivot| binned.columns[pivot]);
         let classes = if by.splits_classes() { binned.n_classes } else { 1 };
         let levels = column.n_levels as usize;
