@@ -145,7 +145,7 @@ def fast():
     selectors["`MRMR`, FCQ"] = fewer.MRMR(method="FCQ")
     for kind in (fewer.MRMR, fewer.CMIM, fewer.JMI, fewer.FCBF, fewer.CFS):
         selectors[f"`{kind.__name__}`"] = kind()
-    board(selectors, 300)
+    board(selectors, 200)
 
 
 def slow():

@@ -79,6 +79,12 @@ impl<'a> Sorted<'a> {
         self.run(at.clamp(range.start, range.end - 1))
     }
 
+    /// A quick check that is false only if no value has this weight.
+    fn may_repeat(&self, weight: f64) -> bool {
+        let is_tied = |at: usize| self.value(at - 1) == self.value(at);
+        self.cumulative.is_some() || (1..self.len).step_by(weight as usize - 1).any(is_tied)
+    }
+
     /// Whether a run towers over the median of up to four distinct values on each side.
     fn is_spike(&self, run: &Range<usize>) -> bool {
         let before = |run: &Range<usize>| run.start.checked_sub(1).map(|at| self.run(at));
@@ -215,6 +221,9 @@ impl Cutter {
     fn isolate_spikes(&mut self, sorted: &Sorted, bins: usize) {
         let Self { parts, heavy } = self;
         let least = least_spike(sorted.before(sorted.len), bins);
+        if !sorted.may_repeat(least) {
+            return;
+        }
         for Part { range, .. } in parts.iter().filter(|part| !part.alone) {
             let mut probe = sorted.before(range.start) + least / 2.0;
             while probe < sorted.before(range.end) {

@@ -23,6 +23,8 @@ pub(crate) enum Test {
 }
 
 const SHARES: [f64; 5] = [0.6, 0.2, 0.05, 0.1, 0.05];
+/// A p-value that passes at any usual level, among any number of columns.
+const DECISIVE: f64 = 1e-15;
 
 /// The p-value of each [`Test`] that applies to a column.
 #[derive(Clone, Copy, Default)]
@@ -43,6 +45,11 @@ impl Outcomes {
             || self.0.iter().zip(SHARES).filter_map(|(p, share)| Some((p.as_ref()?, share)));
         let all: f64 = applied().map(|(_, share)| share).sum();
         applied().map(|(pvalue, share)| pvalue * all / share).fold(1.0, f64::min)
+    }
+
+    /// Whether a shift is so clear that no other test need be made.
+    pub fn is_decided(&self) -> bool {
+        self.get(Test::Shift).is_some_and(|pvalue| pvalue < DECISIVE)
     }
 
     /// The smallest p-value, with no allowance for there being several.
@@ -92,6 +99,9 @@ impl Tester {
     /// Every test but that of the tails.
     pub fn all(&mut self, table: &Cells, column: Column) -> Outcomes {
         let mut outcomes = self.trends(table, column);
+        if outcomes.is_decided() {
+            return outcomes;
+        }
         outcomes.set(Test::AnyShape, Some(self.g_test.pvalue(table, column.effect)));
         let n_cells = present(&self.levels) * present(&self.classes);
         if n_cells > 4 {

@@ -45,6 +45,8 @@ pub(crate) struct LinearModel {
     weight: f64,
     /// The design effect of weights that differ between the classes.
     weight_effect: f64,
+    /// The share by which the prior raises each variance. No pick can explain that part.
+    shrinkage: f64,
     /// A row for each row of the data: standardized, less its class's mean, and scaled so that
     /// products are covariances.
     rows: Buffer<f64>,
@@ -134,6 +136,7 @@ impl LinearModel {
             n_rows: data.rows().len(),
             weight,
             weight_effect: weight_effect(data),
+            shrinkage,
             rows,
             columns: effects.into_iter().enumerate().map(column).collect(),
             factors: Vec::new(),
@@ -141,6 +144,10 @@ impl LinearModel {
             priors,
             explained: 0.0,
         })
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
     }
 
     /// Adds the `k`th of the model's columns to the picks.
@@ -187,8 +194,8 @@ impl LinearModel {
         context.map_each(40 + 8 * overlaps.len(), wanted, scratch, |confusion, &k| {
             let Column { effects, variance, initial, between_alone, .. } = &self.columns[k];
             let between_alone = *between_alone;
-            let (between, explained) =
-                (between(effects, &self.priors) / variance, 1.0 - variance / initial);
+            let explained = (1.0 - variance / initial) * (1.0 + self.shrinkage);
+            let between = between(effects, &self.priors) / variance;
             if self.priors.is_empty() {
                 let share = ratio(between, (1.0 - self.explained).max(RIDGE)).min(1.0 - RIDGE);
                 let statistic = share / (1.0 - share) * self.freedom().1;

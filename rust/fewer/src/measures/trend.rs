@@ -4,6 +4,7 @@
 //! on normal data, and holds its level on any other.
 
 use statrs::distribution::{Continuous, ContinuousCDF, Normal};
+use statrs::function::erf::erfc;
 
 use super::information::ratio;
 use super::significance::f_tail;
@@ -154,5 +155,27 @@ fn between_groups(scores: &LevelScores, totals: &[f64], sums: &[f64], n: f64, ef
 pub(super) fn explained_pvalue(share: f64, terms: f64, n: f64) -> f64 {
     let left = n - terms - 1.0;
     let statistic = share / terms / ((1.0 - share).max(1e-15) / left);
-    if statistic > 1.0 + 2.0 / terms.sqrt() { f_tail(statistic, terms, left) } else { 1.0 }
+    if statistic <= 1.0 + 2.0 / terms.sqrt() {
+        return 1.0;
+    }
+    if left < 50.0 || terms > 2.0 {
+        return f_tail(statistic, terms, left);
+    }
+    // Bartlett's statistic is chi-squared: exactly for two terms, and all but exactly for one.
+    let bartlett = -(left + terms / 2.0 - 1.0) * (1.0 - share).max(1e-15).ln();
+    if terms == 2.0 { (-bartlett / 2.0).exp() } else { erfc((bartlett / 2.0).sqrt()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_tail_is_that_of_the_f_distribution() {
+        for (share, terms, n) in [(0.3, 1.0, 53.0), (0.02, 1.0, 2000.0), (0.2, 2.0, 200.0)] {
+            let left = n - terms - 1.0;
+            let exact = f_tail(share / terms / ((1.0 - share) / left), terms, left);
+            assert!((explained_pvalue(share, terms, n) / exact - 1.0).abs() < 0.01);
+        }
+    }
 }

@@ -10,12 +10,12 @@ use crate::measures::significance::map_tables;
 use crate::tally::cuts::Rule;
 use crate::tally::survey::Survey;
 use crate::tally::{Cells, Counts, Labels, Source, TargetOutline};
-use crate::{Context, Dataset, Result};
+use crate::{Context, Dataset, Result, Size};
 
 /// Below this many rows the outer bins are as short as tails.
 const ROWS_FOR_TAILS: f64 = 256.0;
 /// Below this many rows the bins are so few that they cost a trend much of its power, and a column
-/// that may have one is tested again on this many.
+/// that may have one is tested again on this many, where the tests decide what stays.
 const ROWS_FOR_COARSE_BINS: f64 = 1200.0;
 const FINE_BINS: usize = 32;
 /// A p-value up to this may be a finding.
@@ -65,7 +65,8 @@ impl Gate {
         context: &Context,
     ) -> Result<(Self, Box<dyn Counts + 'a>)> {
         let with_tails = survey.outline.weight >= ROWS_FOR_TAILS;
-        let (bins, tails) = survey.bins_and_tails(source, columns, rule, with_tails, context)?;
+        let (bins, mut tails) =
+            survey.bins_and_tails(source, columns, rule, with_tails, context)?;
         let labels = survey.labels(source, rule.n_bins, context)?;
         let counts = source.bin(&bins, &labels, context)?;
 
@@ -85,9 +86,9 @@ impl Gate {
         changed.retain(|&column| !null.is_plain(column));
         tests.on_bins(&*counts, &bins, &changed, &mut outcomes)?;
         if with_tails {
-            tests.on_tails(&tails, &labels, &mut outcomes)?;
+            tests.on_tails(&mut tails, &labels, &mut outcomes)?;
         }
-        if survey.outline.weight < ROWS_FOR_COARSE_BINS {
+        if survey.outline.weight < ROWS_FOR_COARSE_BINS && options.size == Size::Auto {
             // A column far beyond the strictest level has nothing to gain.
             let settled = 1e-2 * options.alpha / bins.len() as f64;
             let is_tiny = survey.outline.weight <= FINE_BINS as f64;
@@ -143,7 +144,15 @@ impl Tests<'_> {
     }
 
     /// Tails are counted in the sample that they were cut from.
-    fn on_tails(&self, tails: &[Bins], labels: &Labels, outcomes: &mut [Outcomes]) -> Result<()> {
+    fn on_tails(
+        &self,
+        tails: &mut [Bins],
+        labels: &Labels,
+        outcomes: &mut [Outcomes],
+    ) -> Result<()> {
+        (tails.iter_mut().zip(&*outcomes))
+            .filter(|(_, own)| own.is_decided())
+            .for_each(|(tails, _)| *tails = Bins::default());
         let columns: Vec<usize> = (0..tails.len()).filter(|&j| tails[j].n_levels() > 1).collect();
         if columns.is_empty() {
             return Ok(());

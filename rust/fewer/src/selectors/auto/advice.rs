@@ -8,6 +8,7 @@ use crate::measures::linear::{Gain, LinearModel};
 use crate::measures::numeric::summarize;
 use crate::selectors::evidence::Evidence;
 use crate::selectors::greedy::Terms;
+use crate::selectors::ledger::by_score;
 use crate::tally::{By, TargetOutline, sample_rows};
 use crate::{Context, Dataset, Result};
 
@@ -23,6 +24,7 @@ const SETTLED_BITS: f64 = 0.01;
 
 pub(super) struct Advice<'a> {
     evidence: &'a Evidence<'a>,
+    sample: &'a Dataset<'a>,
     context: &'a Context<'a>,
     model: LinearModel,
     /// Each modelled column's position in the model.
@@ -40,39 +42,48 @@ impl<'a> Advice<'a> {
     /// Models the first of the `ranked` columns that can be read as numbers.
     pub fn new(
         evidence: &'a Evidence,
-        sample: &Dataset,
+        sample: &'a Dataset,
         ranked: &[usize],
         pairs: Vec<Paired>,
         level: f64,
         context: &'a Context,
     ) -> Result<Self> {
-        let classes = match &evidence.survey.outline.target {
-            TargetOutline::Classes(totals) => totals.len(),
-            _ => 1,
-        };
-        let most = MAX_COLUMNS.min(MAX_CLASS_PAIRS / (classes * classes / 2).max(1));
-        let mut columns: Vec<usize> = ranked
-            .iter()
-            .copied()
-            .filter(|&column| !has_no_order(evidence, column))
-            .take(most)
-            .collect();
-        columns.sort_unstable();
-        let rows = sample_rows(sample.rows().len(), MAX_CELLS / columns.len().max(1));
-        let sample = sample.at(&rows);
-        let summaries = summarize(&sample, &columns, &[], context)?.0;
-        let mut places = vec![None; evidence.relevance.len()];
-        columns.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
+        let (model, places) = fit(evidence, sample, &[], ranked, context)?;
         Ok(Self {
             evidence,
+            sample,
             context,
-            model: LinearModel::new(&sample, &columns, &summaries, context)?,
+            gains: vec![None; model.width()],
+            model,
             places,
-            gains: vec![None; columns.len()],
             level,
             pairs: pairs.into_iter().map(|pair| (pair.column, pair)).collect(),
             followed: 0,
         })
+    }
+
+    /// Models the most relevant `running` columns instead, if some have waited outside while most
+    /// of those inside have been settled. Says if it did.
+    pub fn make_room(
+        &mut self,
+        picks: &[usize],
+        running: &[usize],
+        scores: &[f64],
+    ) -> Result<bool> {
+        let is_inside = |column: &&usize| self.places[**column].is_some();
+        let waits = |j: &usize| !is_inside(&j) && !has_no_order(self.evidence, *j);
+        let inside = running.iter().filter(is_inside).count();
+        if 4 * inside >= capacity(self.evidence) || !running.iter().any(waits) {
+            return Ok(false);
+        }
+        let (picks, ranked) = (&picks[..self.followed], by_score(running.to_vec(), scores));
+        (self.model, self.places) = fit(self.evidence, self.sample, picks, &ranked, self.context)?;
+        self.gains = vec![None; self.model.width()];
+        for place in picks.iter().filter_map(|&pick| self.places[pick]) {
+            self.context.check()?;
+            self.model.condition(place);
+        }
+        Ok(true)
     }
 
     /// Accounts for new picks, and works out the gains of `candidates`.
@@ -168,6 +179,35 @@ impl<'a> Advice<'a> {
         let adds = |gain: &Gain| gain.share >= WORTHWHILE && self.is_significant(column, gain);
         self.pairs.contains_key(&column) || self.gain(column).is_some_and(adds)
     }
+}
+
+/// How many candidates the linear model can cover.
+fn capacity(evidence: &Evidence) -> usize {
+    let classes = match &evidence.survey.outline.target {
+        TargetOutline::Classes(totals) => totals.len(),
+        _ => 1,
+    };
+    MAX_COLUMNS.min(MAX_CLASS_PAIRS / (classes * classes / 2).max(1))
+}
+
+/// A model of the `picks` and of the first of the `ranked` columns, and each column's place in it.
+fn fit(
+    evidence: &Evidence,
+    sample: &Dataset,
+    picks: &[usize],
+    ranked: &[usize],
+    context: &Context,
+) -> Result<(LinearModel, Vec<Option<usize>>)> {
+    let is_number = |column: &&usize| !has_no_order(evidence, **column);
+    let candidates = ranked.iter().filter(is_number).take(capacity(evidence));
+    let mut columns: Vec<usize> =
+        picks.iter().filter(is_number).chain(candidates).copied().collect();
+    columns.sort_unstable();
+    let sample = sample.at(&sample_rows(sample.rows().len(), MAX_CELLS / columns.len().max(1)));
+    let summaries = summarize(&sample, &columns, &[], context)?.0;
+    let mut places = vec![None; evidence.relevance.len()];
+    columns.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
+    Ok((LinearModel::new(&sample, &columns, &summaries, context)?, places))
 }
 
 pub fn tune(k: usize, default: f64) -> f64 {

@@ -152,6 +152,9 @@ impl Search<'_> {
                 is_carried || self.advice.repeats_the_picks(column, self.race.terms(column))
             };
             self.retire(ledger, self.race.running.iter().copied().filter(is_redundant).collect());
+            if self.advice.make_room(ledger.picks(), &self.race.running, ledger.scores())? {
+                continue;
+            }
             let failed = ledger.bound_noise();
             self.race.withdraw(&failed);
             doubted.extend(failed.iter().filter(|column| !ledger.picks().contains(column)));
