@@ -38,3 +38,15 @@ WEIGHTS_ARE_NOT_REPEATS = dict.fromkeys(
     [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
     "sample_weight says how much a row matters, at any scale; frequency repeats rows.",
 )
+#: And those that fail around a method that refuses weights.
+TAKES_NO_WEIGHTS = WEIGHTS_ARE_NOT_REPEATS | dict.fromkeys(
+    [f"check_sample_weights_{name}" for name in ("pandas_series", "not_an_array", "list", "shape")]
+    + ["check_sample_weights_not_overwritten", "check_all_zero_sample_weights_error"],
+    "Nearest neighbours take no weights.",
+)
+
+
+def expected_failures(estimator):
+    if "knn_mutual_info" in repr(estimator) or "KNeighbors" in repr(estimator):
+        return TAKES_NO_WEIGHTS
+    return None if getattr(estimator, "textbook", False) else WEIGHTS_ARE_NOT_REPEATS

@@ -34,7 +34,7 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.class_weight import compute_sample_weight
 
 import fewer
-from tables import WEIGHTS_ARE_NOT_REPEATS, signal
+from tables import expected_failures, signal
 
 
 def svc(C=1.0):
@@ -201,7 +201,7 @@ SELECTORS = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("selector", SELECTORS, ids=str)
 def test_scikit_learns_estimator_checks_pass(selector):
-    estimator_checks.check_estimator(selector, expected_failed_checks=WEIGHTS_ARE_NOT_REPEATS)
+    estimator_checks.check_estimator(selector, expected_failed_checks=expected_failures(selector))
     name = type(selector).__name__
     estimator_checks.check_dataframe_column_names_consistency(name, selector)
     estimator_checks.check_transformer_get_feature_names_out_pandas(name, selector)

@@ -247,7 +247,9 @@ def test_frequencies_are_repeats_and_weights_have_no_scale(selector, task):
         y = y + X[:, 5] / 3
     weights = np.random.default_rng(0).integers(4, size=len(y))
     X[weights == 0, 3] = np.inf
-    repeated = fit(selector, np.repeat(X, weights, 0), np.repeat(y, weights))
+    # Side by side, the copies would be runs of similar rows.
+    rows = np.random.default_rng(0).permutation(np.arange(len(y)).repeat(weights))
+    repeated = fit(selector, X[rows], y[rows])
     assert_same(fit(selector, X, y, frequency=weights), repeated)
     assert_same(fit(selector, X, y, weights), fit(selector, X, y, weights * 3.3))
     assert_same(fit(selector, X, y, weights / 7), fit(selector, X, y, weights * 3.3))

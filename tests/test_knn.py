@@ -74,7 +74,7 @@ def test_frequencies_repeat_rows_and_uneven_weights_are_refused():
     weights = np.arange(len(y)) % 3
     expected = knn_mutual_info(X.repeat(weights, axis=0), y.repeat(weights))
     assert_allclose(knn_mutual_info(X, y, frequency=weights), expected)
-    with pytest.raises(ValueError, match="whole numbers"):
+    with pytest.raises(ValueError, match="cannot weight rows.*frequencies"):
         knn_mutual_info(X, y, sample_weight=weights + 0.1)
 
 

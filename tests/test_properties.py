@@ -244,4 +244,5 @@ def test_frequencies_are_repeated_rows(selector, table, seed):
         reject()
     weights = np.random.default_rng(seed).integers(4, size=len(X))
     first = fitted(selector, X, y, frequency=weights)
-    assert_same(first, clone(selector).fit(X.repeat(weights, axis=0), y.repeat(weights)))
+    rows = np.random.default_rng(seed).permutation(np.arange(len(X)).repeat(weights))
+    assert_same(first, clone(selector).fit(X[rows], y[rows]))

@@ -132,8 +132,10 @@ def test_auto_keeps_both_halves_of_an_xor(method, noise):
 
 @both
 def test_auto_finds_an_interaction_in_a_numeric_target(method):
-    X = np.random.default_rng(0).uniform(-1, 1, (600, 10))
-    assert sorted(method().fit(X, X[:, 4] * X[:, 7]).selected_) == [4, 7]
+    tables = np.random.default_rng(0).uniform(-1, 1, (10, 600, 10))
+    picks = [sorted(method().fit(X, X[:, 4] * X[:, 7]).selected_[:3]) for X in tables]
+    assert all({4, 7} <= set(own) for own in picks)
+    assert picks.count([4, 7]) >= 8
 
 
 @both

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import fewer
-from tables import WEIGHTS_ARE_NOT_REPEATS, signal
+from tables import expected_failures, signal
 
 ESTIMATORS = [
     fewer.AutoSelector(),
@@ -42,8 +42,7 @@ ESTIMATORS = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_estimator_checks_pass(estimator):
-    expected = None if getattr(estimator, "textbook", False) else WEIGHTS_ARE_NOT_REPEATS
-    estimator_checks.check_estimator(estimator, expected_failed_checks=expected)
+    estimator_checks.check_estimator(estimator, expected_failed_checks=expected_failures(estimator))
     for name in ["dataframe_column_names_consistency", "transformer_get_feature_names_out_pandas"]:
         getattr(estimator_checks, f"check_{name}")(type(estimator).__name__, estimator)
 
@@ -58,6 +57,17 @@ def test_set_output_and_pickling(estimator, output, kind):
     assert isinstance(result, kind)
     assert list(result.columns) == fitted.get_feature_names_out().tolist()
     np.testing.assert_array_equal(result, clone(estimator).fit_transform(X, y))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [fewer.AutoSelector, fewer.MRMR, fewer.CFS, fewer.Discretizer])
+def test_frequencies_pass_the_check_that_whole_weights_repeat_rows(kind):
+    class ByFrequency(kind):
+        def fit(self, X, y=None, sample_weight=None):
+            return super().fit(X, y, frequency=sample_weight)
+
+    estimator = ByFrequency() if kind is fewer.Discretizer else ByFrequency(3)
+    estimator_checks.check_sample_weight_equivalence_on_dense_data(kind.__name__, estimator)
 
 
 def test_a_grid_search_tunes_a_pipeline():

@@ -63,7 +63,7 @@ class Embedded(Wrapper):
     scores_ : ndarray of shape (n_features_in_,)
         Each column's importance, or absolute coefficient; 0 for an excluded one.
     pvalues_ : ndarray of shape (n_features_in_,)
-        With "auto", the share of shuffled copies that are as important as each column.
+        With "auto", the share of shuffled copies that stand out as much as each column does.
     {assumed}
     {attributes}
 
@@ -158,7 +158,9 @@ class Embedded(Wrapper):
         candidates = candidates[np.argsort(-scores[candidates], kind="stable")]
         pvalues = None
         if size is None:
-            pvalues = 1 - np.searchsorted(np.sort(chance), scores) / (len(chance) + 1)
+            pvalues = np.ones(len(scores))
+            used = np.setdiff1d(np.arange(len(scores)), exclude)
+            pvalues[used] = _pvalues(scores[used], chance)
             passed = np.count_nonzero(false_discovery_control(pvalues[candidates]) <= alpha)
         count = max(int(passed), floor - len(include)) if size is None else size - len(include)
         if 0 < count < len(candidates) and not scores[candidates].any():
@@ -171,7 +173,7 @@ class Embedded(Wrapper):
     def _importances(
         self, trial: Trial, encoded: Encoded, exclude: list[int], rounds: int, null: Null
     ) -> tuple[Array, Array]:
-        """Each column's importance, and all those of the shuffled copies in so many ``rounds``."""
+        """Each column's importance, and its shuffled copy's in each of so many ``rounds``."""
         scores = np.zeros(self.n_features_in_)
         columns = np.setdiff1d(np.arange(len(scores)), exclude)
         inner = encoded.of(columns)
@@ -195,7 +197,7 @@ class Embedded(Wrapper):
                 job.update("fitting", len(found), len(getters))
         own, shuffled = np.hsplit(np.array(found), [len(columns)])
         scores[columns] = own.mean(axis=0)
-        return scores, shuffled.ravel()
+        return scores, shuffled
 
     def _model(self, data: Data, rounds: int) -> Any:
         if self.estimator is not None:
@@ -222,6 +224,16 @@ def _weigh(
         X = _side_by_side(X, take_rows(X, shuffle))
         owners = np.concatenate([owners, owners + owners[-1] + 1])
     return np.bincount(owners, getter(trial, trial.fit(X), X))
+
+
+def _pvalues(scores: Array, copies: Array) -> Array:
+    """Trees favour columns of many levels, so each is measured against its own copies first."""
+    centres, variances = copies.mean(axis=0), copies.var(axis=0)
+    spreads = np.sqrt(variances + variances.mean()) + np.finfo(float).eps * scores.max()
+    spreads[spreads == 0] = 1
+    chance = np.sort((copies - centres) / spreads, axis=None)
+    above = len(chance) - np.searchsorted(chance, (scores - centres) / spreads)
+    return np.where(scores > 0, (1 + above) / (1 + len(chance)), 1.0)
 
 
 def _side_by_side(X: Any, copy: Any) -> Any:

@@ -82,7 +82,14 @@ impl<'a> Evidence<'a> {
         let counts = match counts {
             Some(counts) => counts,
             None => {
-                let bins = survey.bins(source, &columns, options.rule(binning), context)?;
+                let mut bins = survey.bins(source, &columns, options.rule(binning), context)?;
+                if testing == Testing::First && binning == Binning::Mdl {
+                    // These beat chance in a way that MDL cannot see, as within groups.
+                    columns.retain(|&column| bins[column].n_levels() == 1);
+                    let rule = options.rule(Binning::Quantile);
+                    let mut plain = survey.bins(source, &columns, rule, context)?;
+                    columns.iter().for_each(|&j| std::mem::swap(&mut bins[j], &mut plain[j]));
+                }
                 source.bin(&bins, &labels, context)?
             }
         };

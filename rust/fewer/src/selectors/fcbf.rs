@@ -42,8 +42,11 @@ pub fn fcbf(
     let evidence = Evidence::gather(source, options, Binning::Mdl, testing, context)?;
     let mut ledger = evidence.ledger(source, options, Association::symmetric_uncertainty, context);
     let scores = ledger.scores().to_vec();
-    for column in ledger.contenders().into_iter().filter(|&column| scores[column] <= delta) {
-        ledger.set_aside(column, Reason::BelowChance);
+    // Where there was a test, it alone says which columns are relevant at all.
+    if options.textbook || delta > 0.0 {
+        for column in ledger.contenders().into_iter().filter(|&column| scores[column] <= delta) {
+            ledger.set_aside(column, Reason::BelowChance);
+        }
     }
     // The best is last, where it is cheap to take.
     let mut waiting = by_score(ledger.contenders(), &scores);

@@ -6,7 +6,7 @@ use crate::measures::independence::{Column, Outcomes, Test, Tester};
 use crate::measures::null::{Null, Scope};
 use crate::measures::numeric::summarize;
 use crate::measures::scores::welch_pvalue;
-use crate::measures::significance::map_tables;
+use crate::measures::significance::{discoveries, map_tables};
 use crate::tally::cuts::Rule;
 use crate::tally::survey::Survey;
 use crate::tally::{Cells, Counts, Labels, Source, TargetOutline};
@@ -89,14 +89,16 @@ impl Gate {
             tests.on_tails(&mut tails, &labels, &mut outcomes)?;
         }
         if survey.outline.weight < ROWS_FOR_COARSE_BINS && options.size == Size::Auto {
-            // A column far beyond the strictest level has nothing to gain.
-            let settled = 1e-2 * options.alpha / bins.len() as f64;
-            let is_tiny = survey.outline.weight <= FINE_BINS as f64;
+            // Finer bins change the outcome only of a column near the cut.
+            let pvalues: Vec<f64> = outcomes.iter().map(Outcomes::pvalue).collect();
+            let passed = discoveries(&pvalues, &columns, options.alpha);
+            let found = columns.iter().filter(|&&column| passed[column]).count();
+            let cut = options.alpha * (found + 1) as f64 / columns.len() as f64;
+            let is_tiny = survey.outline.weight <= 2.0 * FINE_BINS as f64;
             columns.retain(|&column| {
                 let own = &outcomes[column];
-                own.pvalue() > settled
-                    && own.get(Test::Shift).is_some()
-                    && (is_tiny || own.least() <= SUSPECT)
+                let is_in_reach = is_tiny || own.least() <= cut.powf(0.4).min(SUSPECT);
+                own.get(Test::Shift).is_some() && pvalues[column] > cut / 100.0 && is_in_reach
             });
             tests.on_fine_bins(&columns, !with_tails, &mut outcomes)?;
         }

@@ -55,6 +55,7 @@ impl Tape<'_> {
 
     pub fn options(&mut self, n_columns: usize) -> Options {
         Options {
+            groups: None,
             size: self.size(),
             min_size: self.count(3).saturating_sub(1),
             alpha: self.number(0.05),

@@ -18,7 +18,8 @@ const MAX_CELLS: usize = 1 << 22;
 const MAX_CLASS_PAIRS: usize = 1 << 20;
 /// A near-copy is more than a copy if it removes this share of the uncertainty that is left.
 const WORTHWHILE: f64 = 0.01;
-
+/// The picks may stand in for a column if they explain this share of it.
+const EXPLAINED: f64 = 1.0 / 3.0;
 /// The picks determine the classes when all rows together have fewer bits of uncertainty than this.
 const SETTLED_BITS: f64 = 0.01;
 
@@ -147,24 +148,23 @@ impl<'a> Advice<'a> {
     }
 
     /// Whether the picks together carry a column's information, going by the linear model: they
-    /// explain most of the column and the rest of it says nothing, or they clearly leave less than
-    /// a quarter of what it explains.
+    /// explain much of the column, one of them holds half its information, and the rest of it says
+    /// nothing; or they clearly leave less than a quarter of what it explains.
     pub fn repeats_the_picks(&self, column: usize, terms: &Terms) -> bool {
         let Some(gain) = self.gain(column).filter(|_| !self.pairs.contains_key(&column)) else {
             return false;
         };
-        let is_explained = gain.explained >= tune(0, 0.5)
-            && terms.least <= terms.relevance * tune(1, 0.5)
+        let is_explained = gain.explained >= EXPLAINED
+            && terms.least <= terms.relevance / 2.0
             && !self.is_informative(column, terms);
         let is_linear = self.model.bits_alone(gain) >= 0.7 * terms.relevance;
-        let is_spent =
-            is_linear && self.model.most_left(gain, self.effect(column)) <= tune(2, 0.25);
+        let is_spent = is_linear && self.model.most_left(gain, self.effect(column)) <= 0.25;
         (is_explained || is_spent) && !self.is_significant(column, gain)
     }
 
     /// Whether the picks leave no doubt of the class, so that no column has anything to add.
     pub fn is_settled(&self) -> bool {
-        self.model.bits_left() < tune(3, SETTLED_BITS)
+        self.model.bits_left() < SETTLED_BITS
     }
 
     /// Whether a column's information given each pick is both sizeable and far beyond chance.
@@ -208,14 +208,6 @@ fn fit(
     let mut places = vec![None; evidence.relevance.len()];
     columns.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
     Ok((LinearModel::new(&sample, &columns, &summaries, context)?, places))
-}
-
-pub fn tune(k: usize, default: f64) -> f64 {
-    static T: std::sync::OnceLock<Vec<Option<f64>>> = std::sync::OnceLock::new();
-    T.get_or_init(|| {
-        (0..10).map(|k| std::env::var(format!("T{k}")).ok().map(|v| v.parse().unwrap())).collect()
-    })[k]
-        .unwrap_or(default)
 }
 
 /// Whether a column is a category, whose codes mean nothing to a linear model.
