@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewer import _checks, _lazy, _plot
 from fewer._input import Data, Metadata, Table, as_container, read_data, take_columns
-from fewer._input.read import column_names
+from fewer._input.containers import as_frame_of, column_names, is_record_batch
 from fewer._input.table import Array
 from fewer._job import Job
 from fewer._null import Assumption
@@ -89,8 +90,15 @@ class _Eager(SelectorMixin, TableEstimator):
     def transform(self, X: Any) -> Any:
         kept = np.flatnonzero(self.support_)
         if self._target_name is not None and self._target_name in (names := column_names(X) or []):
-            return take_columns(X, self._places(names, len(names))[kept])
-        return take_columns(self._same_columns(X), kept)
+            kept = self._places(names, len(names))[kept]
+        else:
+            checked = self._same_columns(X)
+            X = X if is_record_batch(X) else checked
+        # scikit-learn would convert another library's frame through NumPy, and lose its dtypes.
+        own = getattr(self, "_sklearn_output_config", {})
+        return as_frame_of(
+            take_columns(X, kept), own.get("transform", get_config()["transform_output"])
+        )
 
     def _places(self, names: list[Any] | None, n_columns: int) -> Array:
         """Where the columns seen in ``fit`` are in a table that may hold the target as well."""
@@ -107,6 +115,8 @@ class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     _score_label = "Score on its own"
     #: Whether it can work on a table that is not in memory.
     _streams = False
+    #: What the columns were taken for, unless numbers. A selector of 0.1.0 does not know.
+    _read_as: dict[int, str] | None = None
 
     def _read(self, X: Any, y: Any, metadata: Metadata, task: str | None = None) -> Data:
         """Pass the arguments of ``fit`` through the gate. ``task`` overrules the parameter."""
@@ -124,7 +134,7 @@ class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         }
         self._target_name = y if isinstance(y, str) else None
         if (lazy := _lazy.open_table(X)) is None:
-            data = read_data(X, y, metadata, **options)
+            data = read_data(X, y, metadata, merge_labels=self._reads_values(), **options)
         elif self._streams:
             data = _lazy.read_lazy(lazy, y, metadata, **options)
         else:
@@ -134,8 +144,18 @@ class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
             )
         if data.table.n_rows == 1:
             raise ValueError("X has 1 sample (one row); selection needs at least 2.")
+        if self._reads_values():
+            data.table.refuse_ambiguous(self._unused(data))
         self._remember_columns(data.table)
         return data
+
+    def _reads_values(self) -> bool:
+        """False where a user's estimator gets the values as they are."""
+        return True
+
+    def _unused(self, data: Data) -> list[int]:
+        groups = [] if data.group_column is None else [data.group_column]
+        return groups + data.table.positions("exclude", getattr(self, "exclude", None))
 
     def _forced(self, table: Table) -> tuple[list[int], list[int]]:
         """The positions of ``include`` and ``exclude``."""
@@ -165,6 +185,9 @@ class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
                 setattr(self, name, values)
         self._reasons = selection["reasons"]
         self._related = selection["related"]
+        self._read_as = data.table.read_as()
+        if self._reads_values():
+            data.table.warn_of_doubts(self._unused(data))
         if selection["assumption"] is not None:
             assumption = Assumption(*selection["assumption"])
             self.dependence_ = assumption.dependence
@@ -233,7 +256,8 @@ class Selector(_Eager, auto_wrap_output_keys=None):  # type: ignore[call-arg]
         names = self._feature_names()
         notes = [getattr(self, "assumed_", ""), _LIMITS.get(self.stop_reason_, "")]
         method = type(self).__name__
-        return Report(method, names, self.selected_, scores, self._reasons, self._related, notes)
+        verdicts = self._reasons, self._related
+        return Report(method, names, self.selected_, scores, *verdicts, notes, self._read_as)
 
     def plot(self, ax: "Axes | None" = None, *, kind: str = "auto") -> "Axes":
         """Draw the scores of the columns, or the path of the selection. It needs matplotlib.

@@ -5,6 +5,7 @@ import math
 import sys
 import warnings
 from collections.abc import Collection, Iterable
+from decimal import Decimal
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,7 @@ def size(value: Any, available: int) -> int | None:
     if is_whole(value) and value >= 1:
         return min(int(value), sys.maxsize)
     if isinstance(value, float | np.floating) and 0 < value <= 1:
-        return max(1, int(value * available))
+        return max(1, int(Decimal(str(value)) * available))
     raise ValueError(
         "n_features_to_select must be a count of at least 1, a fraction in (0, 1] or 'auto'; "
         f"got {value!r}."

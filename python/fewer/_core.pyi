@@ -7,15 +7,15 @@ from fewer._folds import Fold
 from fewer._input import Data
 from fewer._input.table import Array
 from fewer._job import Job
-from fewer._plan import Limits, Plan
+from fewer._plan import Elimination, Limits, Plan
 from fewer._wrappers.fits import Fits
 from fewer._wrappers.native import Native
-from fewer._wrappers.rfe import Elimination
 
 __all__ = [
     "CRITERIA",
     "Resampling",
     "Shard",
+    "TextEvidence",
     "__version__",
     "answer",
     "auto_select",
@@ -38,12 +38,15 @@ __all__ = [
     "pairwise",
     "principal_features",
     "rank",
+    "read_labels",
+    "read_texts",
     "relieff",
     "sample_divergence",
     "search_fits",
     "search_measure",
     "search_model",
     "simd_level",
+    "svm_curves",
 ]
 
 __version__: str
@@ -98,8 +101,16 @@ def search_model(
     data: Data, native: Native, folds: list[Fold], plan: Plan, limits: Limits, job: Job
 ) -> _Salvage: ...
 def search_fits(data: Data, fits: Fits, plan: Plan, limits: Limits, job: Job) -> _Salvage: ...
-def eliminate_svm(
+def svm_curves(
     data: Data, native: Native, owners: list[int], folds: list[Fold], rfe: Elimination, job: Job
+) -> list[list[float]]: ...
+def eliminate_svm(
+    data: Data,
+    native: Native,
+    owners: list[int],
+    curves: list[list[float]],
+    rfe: Elimination,
+    job: Job,
 ) -> Selection: ...
 def elimination_curve(n_columns: int, weigh: _Weigh, rfe: Elimination, job: Job) -> list[float]: ...
 def eliminate(
@@ -112,6 +123,18 @@ def answer(request: bytes, data: Data, first_row: int, job: Job) -> bytes: ...
 def merge(answers: Sequence[bytes]) -> bytes: ...
 def hash_labels(labels: Sequence[str]) -> Array: ...
 def near_copies(data: Data, columns: list[int], job: Job) -> list[int]: ...
+def read_texts(texts: Sequence[str], format: str) -> tuple[Array, list[int]]: ...
+def read_labels(texts: Sequence[str]) -> list[str | None]: ...
+
+@final
+class TextEvidence:
+    def __new__(cls, texts: Sequence[str]) -> TextEvidence: ...
+    def merge(self, other: TextEvidence) -> None: ...
+    def is_final(self) -> bool: ...
+    def meaning(self) -> tuple[str, list[str], bool]: ...
+    def __getnewargs__(self) -> tuple[list[str]]: ...
+    def __getstate__(self) -> bytes: ...
+    def __setstate__(self, state: bytes) -> None: ...
 
 @final
 class Resampling:

@@ -13,6 +13,7 @@ from fewer._filter import BINNINGS
 from fewer._input import Data, Metadata, Table, read_data, read_table
 from fewer._input.columns import as_list
 from fewer._input.table import Array
+from fewer._input.text import Reading
 from fewer._job import Job
 
 
@@ -20,8 +21,9 @@ from fewer._job import Job
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """Replace each value by the number of its bin, from 0.
 
-    Text and categories get a code for each label. A gap, or a label that ``fit`` did not see, gets
-    the code after the column's last bin.
+    Text that spells numbers or dates is binned as those. Other text and categories get a code
+    for each label. A gap, or a label that ``fit`` did not see, gets the code after the column's
+    last bin.
 
     Parameters
     ----------
@@ -80,9 +82,14 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             raise ValueError("strategy='mdl' requires y to be passed, but the target y is None.")
         y = y if strategy == "mdl" else None
         data = read_data(
-            X, y, Metadata(sample_weight, frequency), categorical_features=self.categorical_features
+            X,
+            y,
+            Metadata(sample_weight, frequency),
+            categorical_features=self.categorical_features,
+            formats="values",
         )
         table = data.table
+        table.refuse_ambiguous([])
         cuts = _core.discretize(
             data, strategy, _checks.n_bins(self.n_bins), Job(n_jobs=self.n_jobs)
         )
@@ -96,6 +103,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             self.n_bins_[j], cuts[j] = len(self.categories_[j]), np.empty(0)
         self.cuts_ = cuts
         self.origins_ = table.origins
+        self._readings = {j: tuple(reading) for j, reading in table.readings.items()}
         return self
 
     def transform(self, X: Any) -> Any:
@@ -105,7 +113,16 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         negative values, has to store every row.
         """
         X = self._same_columns(X)
-        table = read_table(X, list(self.categories_), self.origins_)
+        # One that was fitted by 0.1.0 took all text for labels.
+        readings = {j: Reading(*own) for j, own in getattr(self, "_readings", {}).items()}
+        seen = Table(0, self.n_features_in_, origins=self.origins_, readings=readings)
+        table = read_table(X, list(self.categories_), like=seen)
+        for j in range(table.n_columns) if table.kinds or self.origins_ else ():
+            held_times = not isinstance(self.origins_.get(j, 0), int)
+            differs = held_times != (table.kinds.get(j) == "times") and j not in self.categories_
+            if differs and j not in table.levels and not np.isnan(table.column(j)).all():
+                now, then = ("numbers", "times") if held_times else ("times", "numbers")
+                raise ValueError(f"{table.describe(j)} holds {now}, but held {then} in fit.")
         if text := set(table.categorical) - set(self.categories_):
             raise ValueError(f"{table.describe(min(text))} holds text, but held numbers in fit.")
         codes = _core.encode(Data(table), self.cuts_, Job(n_jobs=self.n_jobs)).view(np.int32)

@@ -78,7 +78,10 @@ TEXT = {
             Each row's group, or the column that holds it. No group is on both sides of a split,
             and the selector is given the groups too.
         scoring : str or callable, default=None
-            As in scikit-learn; by default the estimator's own score.
+            As in scikit-learn. By default it is the estimator's own score, but the area under the
+            ROC curve in place of accuracy where one class has over 75% of the rows.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each row matters, to the selector, the estimator and the score.
         n_jobs : int, default=None
             Folds to run at once, by joblib.""",
     "pvalues": """
@@ -114,7 +117,8 @@ TEXT = {
             For other searches and monotone measures, how far the score may be below the best.""",
     "scoring_cv": """
         scoring : str or callable, default=None
-            A scikit-learn scorer; by default the estimator's own ``score``.
+            A scikit-learn scorer. By default it is the estimator's own ``score``, but the area
+            under the ROC curve in place of accuracy where one class has over 75% of the rows.
         cv : int, splitter or iterable, default=5
             The folds, made once. A count is stratified for classes, and keeps ``groups`` whole.""",
     "feature_groups": """
@@ -151,6 +155,8 @@ TEXT = {
         n_evaluations_ : int
             The number of distinct subsets that were scored.""",
     "engine_": """
+        scoring_ : str, callable or None
+            What scored the estimator; None is a ``score`` method of its own.
         engine_ : {"native", "sklearn"}
             Which engine ran.""",
     "search_random_state": """

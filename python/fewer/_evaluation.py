@@ -7,19 +7,22 @@ from typing import TYPE_CHECKING, Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring
+from sklearn.utils.parallel import Parallel, delayed
 
 from fewer import _checks, _lazy, _plot
+from fewer._base import Selector
 from fewer._docs import documented
-from fewer._folds import Fold, as_rows, make_folds, take_rows
+from fewer._folds import Fold, as_rows, make_folds
 from fewer._input import Data, Metadata, Table, as_container
-from fewer._input.read import column_names, feature_names, take_columns
+from fewer._input.containers import column_names, feature_names, take_columns
 from fewer._input.table import Array
 from fewer._report import text_table
 from fewer._resampling import Sampled, prepared, stability_index
+from fewer._scoring import default_scoring, own_scoring
+from fewer._wrappers.trial import Trial, weight_params
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,6 +44,8 @@ class Evaluation:
     seconds : ndarray of shape (n_folds,)
         The time that each selection took.
     feature_names : list
+    scoring : str or callable
+        What gave the scores.
     """
 
     name: str
@@ -50,6 +55,7 @@ class Evaluation:
     supports: Array
     seconds: Array
     feature_names: list[Any]
+    scoring: Any = "score"
 
     @property
     def score(self) -> float:
@@ -142,7 +148,11 @@ class Comparison(dict[str, Evaluation]):
             ]
             for name, *values in zip(*columns.values(), strict=True)
         ]
-        return text_table([list(columns), *rows], "<>>>>>")
+        scoring = next(iter(self.values())).scoring
+        header = [
+            scoring if name == "score" and isinstance(scoring, str) else name for name in columns
+        ]
+        return text_table([header, *rows], "<>>>>>")
 
 
 @documented
@@ -155,6 +165,7 @@ def evaluate(
     cv: Any = 5,
     groups: Any = None,
     scoring: Any = None,
+    sample_weight: Any = None,
     n_jobs: int | None = None,
 ) -> Evaluation:
     """Cross-validate a selector and a model together, beside all columns and a dummy model.
@@ -182,9 +193,8 @@ def evaluate(
     >>> result.score > 0.9
     True
     """
-    results = compare(
-        [selector], estimator, X, y, cv=cv, groups=groups, scoring=scoring, n_jobs=n_jobs
-    )
+    rows = {"cv": cv, "groups": groups, "sample_weight": sample_weight}
+    results = compare([selector], estimator, X, y, scoring=scoring, n_jobs=n_jobs, **rows)
     return next(iter(results.values()))
 
 
@@ -198,6 +208,7 @@ def compare(
     cv: Any = 5,
     groups: Any = None,
     scoring: Any = None,
+    sample_weight: Any = None,
     n_jobs: int | None = None,
 ) -> Comparison:
     """:func:`evaluate` several selectors on the same folds, and time them.
@@ -222,13 +233,18 @@ def compare(
     if isinstance(scoring, list | tuple | set | dict):
         raise TypeError(f"scoring must be one name or one scorer; got {scoring!r}.")
     data = Data(Table(X.shape[0], X.shape[1], column_names(X)))
-    data.add_metadata(Metadata(groups=groups))
+    data.add_metadata(Metadata(sample_weight, groups=groups))
     everything = np.ones(X.shape[1], bool)
+    everything[list(set.intersection(*(_excluded(one, data.table) for one in named.values())))] = (
+        False
+    )
     if data.group_column is not None:
         everything[data.group_column] = False
         groups = take_columns(X, np.array([data.group_column]))
     folds = make_folds(cv, X, y, groups, classifier=classifier)
+    scoring = default_scoring(estimator, y, folds, data.weights) if scoring is None else scoring
     trial = _Trial(estimator, check_scoring(estimator, scoring), X, y, data)
+    scoring = (own_scoring(estimator) or "score") if scoring is None else scoring
     with Parallel(n_jobs) as parallel:
         runs = {
             name: parallel(delayed(trial.select)(s, f) for f in folds) for name, s in named.items()
@@ -239,8 +255,13 @@ def compare(
     results, names = Comparison(), feature_names(X)
     for name, outcomes in runs.items():
         scores, supports, seconds = map(np.array, zip(*outcomes, strict=True))
-        results[name] = Evaluation(name, scores, full, dummy, supports, seconds, names)
+        results[name] = Evaluation(name, scores, full, dummy, supports, seconds, names, scoring)
     return results
+
+
+def _excluded(selector: Any, table: Table) -> set[int]:
+    inner = getattr(selector, "selector", selector)
+    return set(table.positions("exclude", inner.exclude) if isinstance(inner, Selector) else ())
 
 
 def _named(selectors: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
@@ -279,12 +300,12 @@ class _Trial:
 
     def score(self, fold: Fold, support: Array) -> float:
         if support.any():
-            model, X = clone(self.estimator), take_columns(self.X, np.flatnonzero(support))
+            model, X = self.estimator, take_columns(self.X, np.flatnonzero(support))
         else:
             model = DummyClassifier() if is_classifier(self.estimator) else DummyRegressor()
             X = np.zeros((len(self.y), 1))
-        model.fit(take_rows(X, fold.train), take_rows(self.y, fold.train))
-        score = float(self.scorer(model, take_rows(X, fold.test), take_rows(self.y, fold.test)))
+        params = weight_params(model, self.scorer, self.data.weights)
+        score = Trial(model, self.scorer, X, self.y, *params, routing=False).cross_score(X, fold)
         if np.isnan(score) and support.any():
             raise ValueError(
                 "A fold's score is NaN; use a scorer and folds on which it is defined."

@@ -14,8 +14,8 @@ from sklearn.model_selection import (
 )
 
 from fewer import _checks
+from fewer._input.containers import as_container, is_frame
 from fewer._input.metadata import group_codes
-from fewer._input.read import as_container, is_frame
 from fewer._input.table import Array
 
 

@@ -291,7 +291,7 @@ class FCBF(SupervisedFilter):
     >>> from sklearn.datasets import load_wine
     >>> X, y = load_wine(return_X_y=True)
     >>> fewer.FCBF(3).fit(X, y).selected_.tolist()
-    [6, 11, 9]
+    [6, 11, 12]
     """
 
     _streams = True

@@ -5,6 +5,7 @@ import time
 from typing import Any, Self
 
 import joblib
+from sklearn.utils.parallel import Parallel
 
 from fewer import _checks
 
@@ -49,6 +50,14 @@ class Job:
 
     def __exit__(self, *exception: object) -> None:
         self._close()
+
+
+def streaming(n_jobs: int | None, return_as: str) -> Parallel:
+    """Workers whose results come one by one, unless the back end can only return lists."""
+    try:
+        return Parallel(n_jobs, batch_size=1, return_as=return_as)
+    except ValueError:
+        return Parallel(n_jobs, batch_size=1)
 
 
 def _is_watched() -> bool:

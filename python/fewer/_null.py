@@ -22,10 +22,11 @@ class Assumption(NamedTuple):
 
     def sentence(self, table: Table) -> str:
         by = "" if self.column is None else f" by column {table.name(self.column)!r}"
+        size = f"{self.size:.2g}" if self.size < 10 else f"{self.size:,.0f}"
         rows = {
             "independent": "independent rows",
-            "groups": f"groups of about {self.size:,.0f} rows{by}",
-            "runs": f"runs of about {self.size:,.0f} similar rows",
+            "groups": f"groups of about {size} rows{by}",
+            "runs": f"runs of about {size} similar rows",
             "series": "a series, in which neighbouring rows are alike",
         }[self.dependence]
         weights = ", with uneven weights" if self.is_weighted else ""

@@ -40,6 +40,18 @@ class Limits:
     checkpoint: tuple[str, str] | None = None
 
 
+@dataclass
+class Elimination:
+    """The crate's ``Rfe``. A step below 1 is a share."""
+
+    size: int | None
+    min_size: int
+    include: list[int]
+    exclude: list[int]
+    groups: list[list[int]]
+    step: float
+
+
 def read_plan(search: Any, given: Mapping[str, Any], repeatable: bool = False) -> Plan:
     """``given`` are a selector's parameters. A ``repeatable`` search has a seed even if none is."""
     if not isinstance(search, _Search):

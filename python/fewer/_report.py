@@ -3,7 +3,7 @@
 import html
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -13,7 +13,7 @@ from fewer._input.table import Array
 
 #: How many of the kept and of the dropped columns a printed report lists.
 _MAX_KEPT, _MAX_DROPPED = 50, 20
-_HEADER = ("rank", "feature", "score", "reason", "related_to")
+_HEADER = ("rank", "feature", "score", "reason", "related_to", "read_as")
 
 
 class Report:
@@ -22,6 +22,7 @@ class Report:
     ``reason`` is one of ``selected``, ``included``, ``excluded``, ``constant``, ``identifier``,
     ``duplicate``, ``redundant``, ``not_needed``, ``below_chance``, ``beyond_limit`` and
     ``over_budget``. ``related_to`` names the kept column that carries a duplicate or redundant one.
+    ``read_as`` says what the column was taken for: "numbers", "times", "booleans" or "labels".
     Below the table it says what was assumed of the rows, and any limit that cut the method short.
     """
 
@@ -34,7 +35,10 @@ class Report:
         reasons: Sequence[str],
         related: Array,
         notes: Sequence[str] = (),
+        read_as: Mapping[int, str] | None = None,
     ) -> None:
+        self._read_as = read_as
+        self._header = _HEADER if read_as else _HEADER[:-1]
         self._notes = [note for note in notes if note]
         self._method = method
         self._names = names
@@ -54,13 +58,14 @@ class Report:
             "score": [None if math.isnan(score) else score for score in self._scores.tolist()],
             "reason": list(self._reasons),
             "related_to": [None if j < 0 else self._names[j] for j in self._related.tolist()],
+            "read_as": list(map(self._kind, range(len(self._names)))),
         }
 
     def to_frame(self, backend: Any = "pandas") -> Any:
         """A data frame with a row for each input column, in input order.
 
         Its columns are ``feature``, ``selected``, ``rank`` (1 for the first pick, missing for a
-        dropped column), ``score``, ``reason`` and ``related_to``.
+        dropped column), ``score``, ``reason``, ``related_to`` and ``read_as``.
 
         Parameters
         ----------
@@ -92,11 +97,15 @@ class Report:
             "" if np.isnan(score) else f"{score:.4g}",
             self._reasons[j],
             "" if related < 0 else printable(self._names[related]),
-        )
+            self._kind(j) or "",
+        )[: len(self._header)]
+
+    def _kind(self, j: int) -> str | None:
+        return None if self._read_as is None else self._read_as.get(j, "numbers")
 
     def __repr__(self) -> str:
         rows, rest = self._rows()
-        table = text_table([_HEADER, *rows], "><><<")
+        table = text_table([self._header, *rows], "><><<<"[: len(self._header)])
         return "\n".join(filter(None, [self._title(), table, rest, *self._notes]))
 
     def _repr_html_(self) -> str:
@@ -108,7 +117,7 @@ class Report:
         return (
             '<div class="tex2jax_ignore mathjax_ignore"><table>'
             f"<caption>{html.escape(self._title())}</caption>"
-            f"<thead>{line('th', _HEADER)}</thead>"
+            f"<thead>{line('th', self._header)}</thead>"
             f"<tbody>{''.join(line('td', row) for row in rows)}</tbody>"
             f"</table>{'<br>'.join(map(html.escape, filter(None, [rest, *self._notes])))}</div>"
         )

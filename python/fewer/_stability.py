@@ -4,9 +4,11 @@ from collections import Counter
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import Parallel, delayed
+from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import check_random_state, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, process_routing
+from sklearn.utils.parallel import delayed
 
 from fewer import _checks, _core
 from fewer._base import Selection, Selector
@@ -14,9 +16,10 @@ from fewer._docs import documented
 from fewer._folds import as_rows
 from fewer._input import Data, Metadata
 from fewer._input.table import Array
-from fewer._job import Job
+from fewer._job import Job, streaming
 from fewer._null import Null
 from fewer._resampling import Sampled, Vote, prepared, stability_index
+from fewer._wrappers.base import from_fit_to
 
 
 @documented
@@ -65,7 +68,7 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
     [6, 9, 12]
     """
 
-    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__fit: ClassVar = {"groups": True, "sample_weight": False, "frequency": False}
     _score_label = "Share of subsamples that kept it"
 
     def __init__(
@@ -100,6 +103,7 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
         *,
         frequency: Any = None,
         groups: Any = None,
+        **params: Any,
     ) -> Self:
         """Choose the columns.
 
@@ -109,12 +113,20 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
         y : array-like of shape (n_samples,)
         {weights}
         {groups}
+        **params : dict
+            With metadata routing, what the selector requests under another name.
 
         Returns
         -------
         self
         """
-        data = self._read(X, y, Metadata(sample_weight, frequency, groups), task=self._task())
+        given = {"sample_weight": sample_weight, "frequency": frequency, **params}
+        given = {name: value for name, value in given.items() if value is not None}
+        if get_config()["enable_metadata_routing"]:
+            given = process_routing(self, "fit", **given).selector.fit
+        if unknown := sorted(given.keys() - set(Metadata._fields)):
+            raise TypeError(f"fit got an unexpected parameter {unknown[0]!r}.")
+        data = self._read(X, y, Metadata(**{"groups": groups, **given}), task=self._task())
         wanted = _checks.size(self.n_features_to_select, data.table.n_columns)
         threshold = _checks.number("threshold", self.threshold, 0, 1)
         floor = _checks.whole("min_features_to_select", self.min_features_to_select, 0)
@@ -125,7 +137,7 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
             subsamples = self._subsamples(data, null.blocks())
             fit = delayed(Sampled(as_rows(X), as_rows(y), data.metadata_only()).fit)
             tasks = (fit(selector, *subsample) for subsample in subsamples)
-            for vote in Parallel(self.n_jobs, return_as="generator")(tasks):
+            for vote in streaming(self.n_jobs, "generator")(tasks):
                 votes.append(vote)
                 job.update("subsampling", len(votes), len(subsamples))
             selection = _tally(votes, data, (wanted, threshold, floor), job)
@@ -164,6 +176,11 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
             return np.flatnonzero(np.isin(units, np.concatenate(drawn)) & counted)
 
         return [(draw(), None) for _ in range(count)]
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """The groups are for the subsamples. Weights go to the selector, if it requests them."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return router.add(selector=self.selector, method_mapping=from_fit_to("fit"))
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.selector)

@@ -143,7 +143,7 @@ def kl_divergence(x: Any, y: Any, *, n_bins: int | None = None) -> float:
         return _core.divergence(a.tolist(), b.tolist())
     if a.dtype.kind != b.dtype.kind or a.dtype.kind in "US":
         a, b = np.asarray(x, object), np.asarray(y, object)
-    table = read_table(np.concatenate([a, b])[:, np.newaxis])
+    table = read_table(np.concatenate([a, b])[:, np.newaxis], formats="none")
     table.names = ["x or y"]
     return _core.sample_divergence(Data(table), len(a), _n_bins(n_bins), Job())
 
@@ -188,7 +188,11 @@ def pairwise(
     name = next((function.__name__ for function in functions if function is measure), measure)
     name = _checks.choice("measure", name, [function.__name__ for function in functions])
     data = read_data(
-        X, None, Metadata(sample_weight, frequency), categorical_features=categorical_features
+        X,
+        None,
+        Metadata(sample_weight, frequency),
+        categorical_features=categorical_features,
+        formats="none",
     )
     return _core.pairwise(data, name, _n_bins(n_bins), Job(n_jobs=n_jobs))
 
@@ -222,7 +226,7 @@ def _read_variable(name: str, values: Any, as_labels: bool) -> Table:
         raise TypeError(f"{name} is sparse; pass its columns as arrays, or use pairwise.")
     shape = np.shape(values[:1] if isinstance(values, list | tuple) else values)
     if len(shape) == 2:
-        return read_table(values)
+        return read_table(values, formats="none")
     column = read_vector(name, values, as_labels=as_labels)
     categorical = [] if column.levels is None else [0]
     block = column.values[:, np.newaxis]

@@ -1,7 +1,9 @@
 """The ``fewer`` command."""
 
 import argparse
+import os
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -38,8 +40,9 @@ _OPTIONS = {
     r"In a Pipeline, min_features_to_select=1": "-k 1",
     r"report\(\)": "The report",
     r"^y ": "The target ",
-    r"drop such rows or fill them in\.": "drop such rows or fill them in. If a class is called "
-    "None or NA, name the target in --categorical.",
+    r"drop such rows or fill them in": "name it in --na to leave such rows out",
+    r"Convert them first": "Pass --date-format, such as %d/%m/%Y, or --thousands or --decimal",
+    r"categorical_features=": "--categorical",
 }
 
 
@@ -55,13 +58,19 @@ def _size(text: str) -> int | float | str:
         raise argparse.ArgumentTypeError(f"{text!r} is not a count, a fraction or auto") from None
 
 
+def _delimiter(text: str) -> str:
+    if len(text := text.replace(r"\t", "\t")) != 1 or not text.isascii():
+        raise argparse.ArgumentTypeError(f"{text!r} is not one ASCII character")
+    return text
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="fewer", description="Pick the columns of a table that are worth keeping."
     )
     add = parser.add_argument
     names: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
-    add("files", nargs="+", metavar="FILE", help="CSV, TSV or Parquet files, or a glob")
+    add("files", nargs="+", metavar="FILE", help="CSV, TSV or Parquet files, a glob or a folder")
     add("--target", "-t", required=True, metavar="COLUMN", help="the column to predict")
     add(
         "--method",
@@ -83,36 +92,53 @@ def _parser() -> argparse.ArgumentParser:
     add("--version", action="version", version=f"fewer {fewer.__version__}")
     add = parser.add_argument_group("reading").add_argument
     add("--categorical", **names, help="columns whose values are labels, whatever they look like")
-    add("--delimiter", metavar="CHAR", help="what separates fields (default: detected)")
-    add("--decimal", choices=[".", ","], metavar="CHAR", help="the decimal mark (default: .)")
+    add(
+        "--delimiter",
+        metavar="CHAR",
+        help="what separates fields (default: detected)",
+        type=_delimiter,
+    )
+    add(
+        "--decimal", choices=[".", ","], metavar="CHAR", help="the decimal mark (default: detected)"
+    )
     add("--thousands", metavar="CHAR", help="the mark that groups digits")
     texts: dict[str, Any] = {**names, "metavar": "TEXT"}
     add("--na", **texts, help="more spellings of a gap")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
     add("--skip", type=int, metavar="N", help="lines above the header (default: detected)")
-    add("--encoding", default="utf-8", help="such as cp1252 or utf-16")
+    add("--no-header", action="store_true", help="call the columns column0, column1 and so on")
+    add("--encoding", help="if it is not UTF-8, UTF-16 or Windows-1252")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
     try:
-        import duckdb
         import pyarrow
 
         from fewer._cli.run import run
     except ImportError as error:
         return _fail(f"the command needs {error.name}, which the 'cli' extra installs.")
+    # An exception unwinds, so that a file that is half written goes.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):
             warnings.showwarning = lambda message, *_: _say("warning", str(message))
             run(options, _METHODS[options.method])
+        sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail("interrupted.", 130)
-    except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
+    except BrokenPipeError:
+        # Python would report the pipe again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except UnicodeError as error:
+        return _fail(f"{error}; pass the file's --encoding.")
+    except (ValueError, TypeError, OSError, MemoryError, ImportError, LookupError) as error:
         return _fail(str(error))
-    except (duckdb.Error, pyarrow.ArrowException) as error:
+    except pyarrow.ArrowException as error:
         return _fail(str(error))
+    finally:
+        signal.signal(signal.SIGTERM, previous)
     return 0
 
 

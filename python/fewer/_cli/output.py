@@ -1,20 +1,30 @@
 """Writes the command's files."""
 
 import contextlib
+import csv
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from argparse import Namespace
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
-from fewer._cli import spelling
-from fewer._cli.files import Files, is_parquet
-from fewer._lazy.stream import quoted
+import numpy as np
+import pyarrow
+from pyarrow import compute, parquet
+
+from fewer import _core
+from fewer._cli.files import Files, is_parquet, without_empty_rows
+from fewer._cli.table import respelled
+from fewer._input.text import Reading
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-#: A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
-_FORMULA = r"(?s)\s*[=+\-@].*"
-_NEGATIVE = r"\s*-[.,]?\d[\d.,]*([eE][+\-]?\d+)?\s*"
+#: A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+_FORMULA = r"^\s*[=+\-@]"
+_NEGATIVE = r"^\s*-[.,]?\d[\d.,]*([eE][+\-]?\d+)?\s*$"
+#: As numbers these would lose their leading zeros or their last digits.
+_CODE = r"^\s*-?(0\d+|\d{19,})\s*$"
 
 
 def check_destination(path: Path, inputs: list[str]) -> None:
@@ -39,24 +49,71 @@ def replacing(destination: Path) -> Iterator[Path]:
         os.replace(next(Path(folder).iterdir()), real)
 
 
-def write(files: Files, kept: list[str], categorical: list[str], destination: Path) -> None:
-    """Save some columns, in the input's order."""
-    columns = [name for name in files.rows.columns if name in kept]
-    table = files.saved(columns, categorical, as_text=not is_parquet(destination))
-    with replacing(destination) as path:
-        if is_parquet(path):
-            table.write_parquet(str(path))
+def write(
+    files: Files, kept: list[str], numbers: Collection[str], as_typed: list[str], options: Namespace
+) -> None:
+    """Save some columns, in the input's order. ``numbers`` were read as numbers."""
+    names = [name for name in files.names if name in kept]
+    parts = files.read(names)
+    if files.is_text:
+        parts = (without_empty_rows(part).select(names) for part in files.read(files.names))
+    with replacing(options.output) as path:
+        if not is_parquet(path):
+            _write_text(path, names, parts, numbers)
+        elif files.is_text:
+            table = pyarrow.concat_tables(parts)
+            typed = [table[j] if j in as_typed else _typed(table[j], options) for j in names]
+            parquet.write_table(pyarrow.table(typed, names), path)
         else:
-            text = spelling.columns_of(files.rows, ["varchar", "enum", "blob"])
-            table = table.project(", ".join(_inert(name, name in text) for name in columns))
-            table.write_csv(str(path), sep=_SEPARATORS[path.suffix.lower()])
+            with parquet.ParquetWriter(
+                path, pyarrow.schema(map(files.schema.field, names))
+            ) as file:
+                for part in parts:
+                    file.write_table(part)
 
 
-def _inert(name: str, is_text: bool) -> str:
+def _write_text(path: Path, names: list[str], parts: Any, numbers: Collection[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=_SEPARATORS[path.suffix.lower()], lineterminator="\n")
+        writer.writerow("'" * bool(re.match(_FORMULA, name)) + name for name in names)
+        for part in parts:
+            columns = (part[name] if name in numbers else _inert(part[name]) for name in names)
+            writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))
+
+
+def _inert(column: Any) -> Any:
     """A column in which a spreadsheet finds no formula."""
-    value = quoted(name)
-    if is_text:
-        runs = f"{spelling.matches(name, _FORMULA)} AND NOT {spelling.matches(name, _NEGATIVE)}"
-        value = f"if({runs}, '''', '') || {value}::VARCHAR"
-    mark = "'" if re.fullmatch(_FORMULA, name) else ""
-    return f"{value} AS {quoted(mark + name)}"
+    kind, types = column.type, pyarrow.types
+    if types.is_floating(kind) or types.is_duration(kind) or types.is_nested(kind):
+        return column
+    text = column.cast(pyarrow.string())
+    is_formula, is_number = (
+        compute.match_substring_regex(text, own) for own in (_FORMULA, _NEGATIVE)
+    )
+    marked = compute.binary_join_element_wise("'", text, "")
+    return compute.if_else(compute.and_not(is_formula, is_number), marked, text)
+
+
+def _typed(column: Any, options: Namespace) -> Any:
+    """Text as the numbers, dates or booleans that it spells, where nothing is lost by that."""
+    plain = respelled(column, options)
+    distinct = plain.unique().drop_null()
+    texts, places = distinct.to_pylist(), compute.index_in(plain, distinct)
+    reading = Reading.of(texts)
+    if reading.labels == ["false", "true"]:
+        flags = [{"false": False, "true": True}.get(own or "") for own in _core.read_labels(texts)]
+        return pyarrow.array(flags).take(places)
+    is_code = compute.any(compute.match_substring_regex(distinct, _CODE)).as_py()
+    if not reading.has_values or reading.format == "clock" or is_code:
+        return column
+    values, _ = _core.read_texts(texts, reading.format)
+    is_missing = np.isnan(values)
+    if not reading.is_number:
+        times = pyarrow.array((values * 1e6).round(), mask=is_missing).cast("int64", safe=False)
+        is_daily = not (values[~is_missing] % 86_400).any()
+        return (
+            times.cast("timestamp[us]").cast("date32" if is_daily else "timestamp[us]").take(places)
+        )
+    with contextlib.suppress(pyarrow.ArrowInvalid):
+        return compute.if_else(is_missing, None, distinct).cast("int64").take(places)
+    return pyarrow.array(values, mask=is_missing).take(places)

@@ -3,42 +3,31 @@
 import argparse
 import json
 import math
-import tempfile
+import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-import duckdb
-
+from fewer import _checks
 from fewer._cli import output
-from fewer._cli.files import Files, ParquetFiles, TextFiles, expand, is_parquet
+from fewer._cli.files import Files
+from fewer._cli.table import LabelledRows
 
-
-def run(options: argparse.Namespace, method: Callable[..., Any]) -> None:
-    paths = expand(options.files)
-    for path in filter(None, (options.output, options.plot)):
-        output.check_destination(path, paths)
-    if options.output:
-        output.check_format(options.output)
-    settings: dict[str, Any] = {"autoinstall_known_extensions": False}
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        duckdb.connect(Path(scratch, "rows.db"), config=settings) as database,
-    ):
-        database.execute("SET enable_progress_bar = false")
-        if is_parquet(paths[0]):
-            _run(options, method, ParquetFiles(database, paths))
-        else:
-            _run(options, method, TextFiles(database, paths, options, scratch))
+#: Text files of up to this many bytes are parsed once and held in memory, and others streamed.
+_LOADED = 1 << 30
 
 
 def _columns(files: Files, option: str, given: list[str]) -> list[str]:
     """Commas separate names, except within a column's own name."""
-    parts = ([text] if text in files.rows.columns else text.split(",") for text in given)
+    parts = ([text] if text in files.names else text.split(",") for text in given)
     return [files.find(option, name) for names in parts for name in names]
 
 
-def _run(options: argparse.Namespace, method: Callable[..., Any], files: Files) -> None:
+def run(options: argparse.Namespace, method: Callable[..., Any]) -> None:
+    files = Files(options)
+    for path in filter(None, (options.output, options.plot)):
+        output.check_destination(path, files.paths)
+    if options.output:
+        output.check_format(options.output)
     target = files.find("--target", options.target)
     include, exclude, categorical = (
         _columns(files, f"--{name}", getattr(options, name))
@@ -49,7 +38,6 @@ def _run(options: argparse.Namespace, method: Callable[..., Any], files: Files) 
     groups = options.groups and files.find("--groups", options.groups)
     if groups == target:
         raise ValueError(f"--groups cannot name the target, {target!r}.")
-    table = files.table(target, categorical, exclude)
     selector = method(
         n_features_to_select=options.k,
         include=include,
@@ -57,18 +45,32 @@ def _run(options: argparse.Namespace, method: Callable[..., Any], files: Files) 
         task="classification" if target in categorical and options.task == "auto" else options.task,
         categorical_features=[name for name in categorical if name != target],
     )
-    if selector._streams:
+    table = LabelledRows(files, target, categorical, options)
+    if selector._streams and not (files.is_text and _plain_size(files.paths) <= _LOADED):
         selector.fit(table, target, groups=groups)
     else:
-        rows = table.to_arrow_table()
+        rows = table.load()
         selector.fit(rows.drop_columns(target), rows[target], groups=groups)
+    if table.left_out:
+        marks = ", ".join(map(repr, sorted(table.marks)))
+        mend = f" If {marks} is a class, name the target in --categorical." * bool(marks)
+        _checks.warn(f"{table.left_out:,} row(s) without a label were left out.{mend}")
     if options.plot:
         with output.replacing(options.plot) as path:
             selector.plot().figure.savefig(path)
     if options.output:
         kept = [*selector.get_feature_names_out(), target]
-        output.write(files, kept, categorical, options.output)
+        report = selector.report().to_dict()
+        kinds = zip(report["feature"], report["read_as"], strict=True)
+        numbers = {name for name, kind in kinds if kind == "numbers"}
+        output.write(files, kept, numbers, categorical, options)
     print(json.dumps(_summary(selector, target), indent=2) if options.json else selector.report())
+
+
+def _plain_size(paths: list[str]) -> int:
+    """About how many bytes the files hold once they are unpacked."""
+    packed = (".gz", ".zst", ".bz2", ".lz4")
+    return sum(os.path.getsize(path) * (8 if path.endswith(packed) else 1) for path in paths)
 
 
 def _summary(selector: Any, target: str) -> dict[str, Any]:

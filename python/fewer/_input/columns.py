@@ -23,6 +23,18 @@ class Column(NamedTuple):
     values: Array
     levels: Any = None
     origin: Any = None
+    #: Whether the levels are text, which may spell something, and not those of a category.
+    is_text: bool = False
+    #: "booleans" or "times", where the numbers stand for those.
+    kind: str | None = None
+
+
+def by_level(column: Column, values: Array, missing: Any) -> Array:
+    """For each row, the one of ``values`` that belongs to its level."""
+    codes = column.values
+    if codes.dtype.kind == "f":
+        codes = np.where(np.isnan(codes), -1, codes).astype(np.intp)
+    return np.append(values, missing)[codes]
 
 
 def as_list(levels: Any) -> list[Any]:
@@ -65,8 +77,10 @@ def from_array(values: Array, as_labels: bool = False, origin: Any = None) -> Co
     kind = values.dtype.kind
     if kind == "c":
         raise ValueError("holds complex numbers. Complex data not supported")
+    if kind == "V":
+        raise ValueError(f"holds records ({values.dtype}); pass one field of them")
     if kind in "mM":
-        return _from_times(values, as_labels, origin)
+        return _from_times(values, as_labels, origin)._replace(kind="times")
     if kind not in "biuf":
         return _from_objects(values.tolist(), as_labels, origin)
     if as_labels and is_huge(values).any():
@@ -78,7 +92,7 @@ def from_array(values: Array, as_labels: bool = False, origin: Any = None) -> Co
             # Not all digits can stay, and a stray 0 must not cost the other rows theirs.
             origin = int(np.partition(values, len(values) // 2)[len(values) // 2])
     if not isinstance(origin, int) or origin == 0:
-        return Column(native(values))
+        return Column(native(values), kind="booleans" if kind == "b" else None)
     return Column(values - float(origin) if kind == "f" else _since(values, origin), origin=origin)
 
 
@@ -105,9 +119,12 @@ def from_series(series: nw.Series[Any], as_labels: bool = False, origin: Any = N
         present = ~series.is_null().to_numpy()
         return _with_gaps(from_array(series.drop_nulls().to_numpy(), as_labels, origin), present)
     if dtype == nw.Boolean and series.null_count():
-        return from_series(series.cast(nw.Int8), as_labels)
+        return from_series(series.cast(nw.Int8), as_labels)._replace(kind="booleans")
     if dtype == nw.Decimal:
-        series = series.cast(nw.Float64)
+        numbers = series.cast(nw.Float64)
+        if (numbers.abs() >= EXACT // 2).any():
+            return _from_objects(series.to_list(), as_labels, origin)
+        series = numbers
     elif isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     return from_array(series.to_numpy(), as_labels, origin)
@@ -125,13 +142,21 @@ def _from_text(series: nw.Series[Any]) -> Column:
         return from_pandas_text(column)
     if series.implementation.is_polars():
         return from_polars_text(nw.get_native_namespace(series), column.to_frame())[0]
-    labels = column.cast(getattr(column.type, "value_type", column.type))
-    encoded = labels.dictionary_encode().combine_chunks()
-    return _coded(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary)
+    is_text = not hasattr(column.type, "value_type")
+    pyarrow = nw.get_native_namespace(series)
+    if not is_text:
+        # Arrow can look up no string views, which is what polars hands it.
+        kind = column.type.value_type
+        kind = pyarrow.large_string() if pyarrow.types.is_string_view(kind) else kind
+        chunks = [chunk.dictionary.cast(kind).take(chunk.indices) for chunk in column.chunks]
+        column = pyarrow.chunked_array(chunks, kind)
+    encoded = column.dictionary_encode().combine_chunks()
+    return coded(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary, is_text)
 
 
 def from_pandas_text(series: Any) -> Column:
-    return _coded(*series.array.factorize())
+    codes, levels = series.array.factorize()
+    return coded(codes, levels, series.dtype.name != "category")
 
 
 def from_polars_text(polars: Any, frame: Any) -> list[Column]:
@@ -143,16 +168,19 @@ def from_polars_text(polars: Any, frame: Any) -> list[Column]:
         one.cast(polars.Enum(labels)).to_physical().cast(polars.Int32).fill_null(-1)
         for one, labels in zip(text, levels, strict=True)
     )
-    return [_coded(one.to_numpy(), labels) for one, labels in zip(codes, levels, strict=True)]
+    return [
+        coded(one.to_numpy(), labels, dtype == polars.String)
+        for one, labels, dtype in zip(codes, levels, frame.dtypes, strict=True)
+    ]
 
 
-def _coded(codes: Array, levels: Any) -> Column:
+def coded(codes: Array, levels: Any, is_text: bool = False) -> Column:
     """Codes in which -1 is a gap."""
     if codes.min(initial=0) >= 0:
-        return Column(codes, levels)
+        return Column(codes, levels, is_text=is_text)
     values = codes.astype(np.float32 if len(levels) <= 2**24 else np.float64)
     values[codes < 0] = np.nan
-    return Column(values, levels)
+    return Column(values, levels, is_text=is_text)
 
 
 def _from_times(values: Array, as_labels: bool, origin: Any) -> Column:
@@ -191,7 +219,8 @@ def _from_objects(values: list[Any], as_labels: bool, origin: Any) -> Column:
     codes = np.fromiter(map(code.get, values, [-1] * len(values)), np.int64, len(values))
     typed = _typed(levels)
     if typed is None:
-        return _coded(codes, levels)
+        is_text = all(issubclass(kind, (str, *_NUMBERS)) for kind in set(map(type, levels)))
+        return coded(codes, levels, is_text)
     present = codes >= 0
     return _with_gaps(from_array(typed[codes[present]], as_labels, origin), present)
 
@@ -209,8 +238,12 @@ def _typed(values: list[Any]) -> Array | None:
     def all_are(*classes: type) -> bool:
         return all(issubclass(kind, classes) for kind in kinds)
 
-    if all_are(numbers.Integral) and all(-(2**63) <= value < 2**63 for value in values):
-        return np.array(values, np.int64)
+    if kinds and all_are(bool, np.bool_):
+        return np.array(values, bool)
+    if all_are(numbers.Integral, decimal.Decimal) and all(
+        -(2**63) <= value < 2**63 and value == int(value) for value in values
+    ):
+        return np.array(list(map(int, values)), np.int64)
     if all_are(*_NUMBERS):
         return np.array(values, np.float64)
     if all_are(datetime.date, np.datetime64):

@@ -1,12 +1,13 @@
 """Reads the target, and joins it and the rows' metadata to the table."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from fewer import _checks
-from fewer._input import columns
+from fewer._input import columns, target
 from fewer._input.metadata import (
     Metadata,
     group_codes,
@@ -16,9 +17,6 @@ from fewer._input.metadata import (
 )
 from fewer._input.read import read_table, read_vector
 from fewer._input.table import Array, Table
-
-#: Up to this many distinct whole numbers are classes without a doubt.
-_SURELY_CLASSES = 20
 
 
 @dataclass
@@ -36,6 +34,8 @@ class Data:
     group_column: int | None = None
     #: For a table that is not in memory, what reads its rows. ``table`` then has no blocks.
     parts: Any = None
+    #: The label of each code.
+    classes: list[Any] | None = None
 
     @property
     def task(self) -> str | None:
@@ -74,78 +74,52 @@ def read_data(
     task: Any = "auto",
     categorical_features: Any = "from_dtype",
     exclude: Any = None,
+    formats: Literal["all", "values", "none"] = "all",
+    merge_labels: bool = True,
 ) -> Data:
     """Read everything that ``fit`` is given. Rows match by position, never by index."""
     _checks.choice("task", task, ("auto", "classification", "regression"))
-    data = Data(read_table(X, categorical_features, exclude=exclude))
+    data = Data(read_table(X, categorical_features, exclude=exclude, formats=formats))
     data.add_metadata(metadata)
     if y is not None:
-        _add_target(data, read_vector("y", y), task)
+        _add_target(data, read_vector("y", y), task, merge_labels)
+    for name, values in {"y": y, **metadata._asdict()}.items():
+        _warn_if_reordered(X, name, values)
     return data
 
 
-def _add_target(data: Data, target: columns.Column, task: str) -> None:
-    values = target.values
-    check_length(values, data.table.n_rows)
+def _add_target(data: Data, y: columns.Column, task: str, merge: bool) -> None:
+    target.check_length(y.values, data.table.n_rows)
+    rows = data.frequencies
     if (weights := data.row_weights) is not None:
         # Rows of weight 0 have vanished: whatever they hold, they add no class and no error.
-        values = np.where(weights > 0, values, values[np.argmax(weights)])
-    task = evident_task(target._replace(values=values), task)
-    if task != "regression":
-        distinct, codes = factorize(values)
-        rows = data.frequencies
-        if weights is not None:
-            rows = (weights > 0) * (1 if rows is None else rows)
-        counts = np.bincount(codes, rows)
-        if task == "classification" or are_classes(distinct, counts):
-            data.codes, data.n_classes = codes.astype(np.uint32), len(distinct)
-            return
-    data.numbers = np.ascontiguousarray(values, np.float64)
+        y = y._replace(values=np.where(weights > 0, y.values, y.values[np.argmax(weights)]))
+        rows = (weights > 0) * (1 if rows is None else rows)
+    target.check_finite(y.values)
+    values = y.values
+    if y.levels is not None or not target.is_plainly_numbers(values, task):
+        labels, places = target.distinct(y)
+        counts = np.bincount(places, rows)
+        values, data.classes = target.resolve(labels, counts, task, is_text=y.is_text, merge=merge)
+        values = values[places]
+    if data.classes is None:
+        data.numbers = np.ascontiguousarray(values, np.float64)
+    else:
+        data.codes, data.n_classes = values.astype(np.uint32), len(data.classes)
 
 
-def check_length(y: Array, n_rows: int) -> None:
-    if len(y) != n_rows:
-        raise ValueError(
-            f"Found inconsistent numbers of samples: X has {n_rows} rows but y has {len(y)}."
+def _warn_if_reordered(X: Any, name: str, values: Any) -> None:
+    is_pandas = nw.dependencies.is_pandas_series(values) or nw.dependencies.is_pandas_dataframe(
+        values
+    )
+    if not (is_pandas and nw.dependencies.is_pandas_dataframe(X)) or X.index.equals(values.index):
+        return
+    if (
+        X.index.nlevels == values.index.nlevels
+        and X.index.isin(values.index).all()
+        and values.index.isin(X.index).all()
+    ):
+        _checks.warn(
+            f"X and {name} have the same index labels in another order, and rows are matched by "
+            f"position. To match them by label, pass {name}.loc[X.index]."
         )
-
-
-def evident_task(target: columns.Column, task: str, first_row: int | None = 0) -> str:
-    """Check the target's values. The task stays "auto" only if they are whole numbers."""
-    values = target.values
-    if not np.isfinite(values).all():
-        row = np.argmin(np.isfinite(values))
-        where = f"row {row} of a part" if first_row is None else f"row {first_row + row}"
-        problem = "a missing label (NaN)" if np.isnan(values[row]) else "infinity (inf)"
-        raise ValueError(f"y contains {problem} in {where}; drop such rows or fill them in.")
-    if target.levels is not None:
-        if task == "regression":
-            raise ValueError("y holds text or categories, so task cannot be 'regression'.")
-        return "classification"
-    has_fractions = (
-        task == "auto" and values.dtype.kind == "f" and (values != np.floor(values)).any()
-    )
-    return "regression" if has_fractions else task
-
-
-def factorize(values: Array) -> tuple[Array, Array]:
-    """``np.unique`` with the inverse, without sorting where the values are small codes."""
-    if values.dtype.kind == "f" or values.min() < 0 or values.max() > len(values):
-        return np.unique(values, return_inverse=True)
-    present = np.bincount(values.astype(np.intp, copy=False)) > 0
-    return np.flatnonzero(present), (np.cumsum(present) - 1)[values]
-
-
-def are_classes(distinct: Array, counts: Array) -> bool:
-    """Whether whole numbers are classes. Where that is a guess, it comes with a warning."""
-    count = len(distinct)
-    if count <= _SURELY_CLASSES:
-        return True
-    consecutive = distinct[0] in (0, 1) and distinct[-1] == distinct[0] + count - 1
-    classes = bool(consecutive and counts.min() > 1)
-    guess, other = ("classes", "regression") if classes else ("numbers", "classification")
-    _checks.warn(
-        f"y has {count} distinct whole values, which were taken as {guess}. Pass task={other!r} "
-        "if that is wrong, or the other task to silence this warning."
-    )
-    return classes

@@ -6,7 +6,8 @@ import numpy as np
 
 from fewer import _checks
 from fewer._input.columns import as_list
-from fewer._input.read import as_array, read_vector
+from fewer._input.containers import as_array
+from fewer._input.read import read_vector
 from fewer._input.table import Array, Table
 
 

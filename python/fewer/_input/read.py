@@ -1,14 +1,16 @@
-"""Reads arrays, frames and sparse matrices as a :class:`Table`, and takes columns from them."""
+"""Reads arrays, frames and sparse matrices as a :class:`Table`."""
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from fewer._input import columns
+from fewer import _core
+from fewer._input import columns, text
+from fewer._input.containers import as_array, as_container, column_names, is_frame
 from fewer._input.table import Array, Table
 
 #: Up to this many rows, copying a column costs less than the Python objects that would borrow it.
@@ -17,69 +19,19 @@ _SHORT = 500
 _WIDE = 16
 
 
-def is_frame(X: Any) -> bool:
-    return not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X)
-
-
-def as_array(values: Any) -> Array:
-    """As ``np.asarray``, but masked values become gaps, and numbers beside text stay numbers."""
-    if isinstance(values, np.ma.MaskedArray):
-        return np.ma.filled(values.astype(float if values.dtype.kind in "biuf" else object), np.nan)
-    array = np.asarray(values)
-    is_mixed = array.dtype.kind in "US" and not isinstance(values, np.ndarray)
-    return np.asarray(values, dtype=object) if is_mixed else array
-
-
-def as_container(X: Any) -> Any:
-    """``X`` itself if it is a frame, sparse matrix or array, or else as an array. Always 2-D."""
-    given = type(X).__name__
-    if not (is_frame(X) or sparse.issparse(X)):
-        X = as_array(X)
-    if not X.shape:
-        raise ValueError(
-            f"Expected a 2D table (an array, a data frame or a sparse matrix), got {given} instead."
-        )
-    if len(X.shape) != 2:
-        raise ValueError(
-            f"Expected a 2D table, got {len(X.shape)} dimension(s) instead. Reshape your data with "
-            "X.reshape(-1, 1) if it is one column, or pass a data frame."
-        )
-    return X
-
-
-def take_columns(X: Any, positions: Array) -> Any:
-    """Some columns of a container, in the same container and dtypes."""
-    if nw.dependencies.is_pandas_like_dataframe(X):
-        return X.iloc[:, positions]
-    if is_frame(X):
-        return nw.from_native(X, eager_only=True)[:, positions.tolist()].to_native()
-    if sparse.issparse(X) and X.format not in ("csr", "csc"):
-        X = X.tocsr()
-    return X[:, positions]
-
-
-def column_names(X: Any) -> list[Any] | None:
-    try:
-        return list(nw.from_native(X).columns) if is_frame(X) else None
-    except nw.exceptions.DuplicateError as error:
-        raise ValueError(f"{error}\nGive each column of X a name of its own.") from None
-
-
-def feature_names(X: Any) -> list[Any]:
-    """A frame's column labels, or else scikit-learn's names for positions."""
-    return column_names(X) or [f"x{j}" for j in range(X.shape[1])]
-
-
 def read_table(
     X: Any,
     categorical_features: Any = "from_dtype",
-    origins: dict[int, Any] | None = None,
+    *,
     exclude: Any = None,
+    like: Table | None = None,
+    formats: Literal["all", "values", "none"] = "all",
 ) -> Table:
     """Borrow the numbers of ``X`` and encode the rest.
 
-    With the ``origins`` of an earlier table, equal values read as equal numbers in both. A column
-    in ``exclude`` that cannot be read is all gaps.
+    Equal values read as equal numbers here and in a table that this one is ``like``. A column in
+    ``exclude`` that cannot be read is all gaps. Text is read as what it spells, or only if that is
+    "values" (numbers and dates), or never.
     """
     X = as_container(X)
     n_rows, n_columns = X.shape
@@ -91,8 +43,8 @@ def read_table(
     table = Table(n_rows, n_columns, column_names(X))
     from_dtype = isinstance(categorical_features, str) and categorical_features == "from_dtype"
     if not from_dtype:
-        table.categorical = table.positions("categorical_features", categorical_features)
-    reader = _Reader(table, origins, exclude)
+        table.labelled = table.positions("categorical_features", categorical_features)
+    reader = _Reader(table, like, exclude, formats)
     if sparse.issparse(X):
         table.sparse = _compressed(X)
     elif isinstance(X, np.ndarray):
@@ -103,7 +55,7 @@ def read_table(
         reader.add_polars(nw.dependencies.get_polars(), X)
     else:
         reader.add_arrow(nw.from_native(X, eager_only=True))
-    table.categorical = sorted({*table.categorical, *table.levels})
+    table.categorical = sorted({*table.labelled, *table.levels})
     return table
 
 
@@ -157,33 +109,64 @@ def _runs(keys: Any) -> Iterator[tuple[Any, int, int]]:
 class _Reader:
     """Appends columns to a table from left to right, whole blocks at a time where it can."""
 
-    def __init__(self, table: Table, origins: dict[int, Any] | None, exclude: Any) -> None:
+    def __init__(self, table: Table, like: Table | None, exclude: Any, formats: str) -> None:
         self.table = table
-        self.origins = origins
+        self.like = like
+        self.origins = None if like is None else like.origins
         self.exclude = exclude
-        self.labelled = set(table.categorical)
+        self.formats = formats
+        self.labelled = set(table.labelled)
 
     def add_column(self, position: int, read: Callable[..., columns.Column], values: Any) -> None:
         origin = None if self.origins is None else self.origins.get(position, 0)
         try:
             column = read(values, position in self.labelled, origin)
+            if column.levels is not None and self._may_spell(position):
+                column = self._spelled(position, column, origin)
         except (TypeError, ValueError, OverflowError) as error:
             if position not in self.table.positions("exclude", self.exclude):
                 kind = TypeError if isinstance(error, TypeError) else ValueError
                 problem = f"is out of range: {error}" if isinstance(error, OverflowError) else error
                 raise kind(f"{self.table.describe(position)} {problem}.") from error
             column = columns.Column(np.full(self.table.n_rows, np.nan))
-        self.add(position, column)
-
-    def add(self, position: int, column: columns.Column) -> None:
         self.table.blocks.append(column.values[:, np.newaxis])
         if column.levels is not None:
             self.table.levels[position] = column.levels
         if column.origin is not None:
             self.table.origins[position] = column.origin
+        if column.kind is not None:
+            self.table.kinds[position] = column.kind
+
+    def _add_coded(self, position: int, column: columns.Column) -> None:
+        self.add_column(position, lambda coded, *_: coded, column)
+
+    def _may_spell(self, position: int) -> bool:
+        if self.formats == "none" or position in self.labelled:
+            return False
+        return self.like is None or position in self.like.readings
+
+    def _reading(self, position: int, texts: list[str]) -> text.Reading:
+        if self.like is not None:
+            return self.like.readings[position]
+        self.table.evidence[position] = _core.TextEvidence(texts)
+        return text.Reading(*self.table.evidence[position].meaning())
+
+    def _spelled(self, position: int, column: columns.Column, origin: Any) -> columns.Column:
+        texts = text.spellings(column)
+        reading = self._reading(position, texts)
+        if self.formats == "values" and not (reading.has_values or reading.is_ambiguous):
+            return column
+        self.table.readings[position] = reading
+        if reading.is_ambiguous:
+            self.table.doubts[position] = text.ambiguity(texts, reading)
+        elif column.is_text and (doubt := text.doubt(texts, reading)):
+            self.table.doubts[position] = doubt
+        return text.interpret(column, texts, reading, origin)
 
     def add_matrix(self, first: int, matrix: Array) -> None:
         width = matrix.shape[1]
+        if matrix.dtype.kind == "b":
+            self.table.kinds |= dict.fromkeys(range(first, first + width), "booleans")
         if matrix.dtype.kind in "biuf":
             special = columns.looks_huge(matrix)
             special[[j - first for j in self.origins or () if first <= j < first + width]] = True
@@ -202,7 +185,8 @@ class _Reader:
     def add_pandas(self, frame: Any) -> None:
         dtypes = frame.dtypes.tolist()
         if all(type(dtype).__name__ == "SparseDtype" and dtype.fill_value == 0 for dtype in dtypes):
-            self.table.sparse = _compressed(frame.sparse.to_coo())
+            numbers = nw.dependencies.get_pandas().SparseDtype(np.float64, 0)
+            self.table.sparse = _compressed(frame.astype(numbers).sparse.to_coo())
             return
         plain = [dtype.str if isinstance(dtype, np.dtype) else None for dtype in dtypes]
         runs = list(_runs(plain))
@@ -218,7 +202,7 @@ class _Reader:
                 if plain[position] is not None:
                     self.add_column(position, columns.from_array, series.to_numpy())
                 elif dtypes[position].name in ("str", "string", "category"):
-                    self.add(position, columns.from_pandas_text(series))
+                    self._add_coded(position, columns.from_pandas_text(series))
                 else:
                     self._add_series(position, series)
 
@@ -228,9 +212,9 @@ class _Reader:
             return self.add_matrix(0, frame.to_numpy())
         whole = (polars.Int64, polars.Int32, polars.Int16, polars.Int8, polars.UInt8)
         labelled = (polars.String, polars.Categorical, polars.Enum)
-        text = [j for j, dtype in enumerate(dtypes) if type(dtype) in labelled]
-        coded = columns.from_polars_text(polars, frame[:, text]) if text else []
-        by_position = dict(zip(text, coded, strict=True))
+        texts = [j for j, dtype in enumerate(dtypes) if type(dtype) in labelled]
+        coded = columns.from_polars_text(polars, frame[:, texts]) if texts else []
+        by_position = dict(zip(texts, coded, strict=True))
         parts = frame.get_columns()
         # This is several times faster than what to_numpy does about gaps.
         if gappy := [
@@ -240,7 +224,7 @@ class _Reader:
         for position, series in enumerate(parts):
             dtype = dtypes[position]
             if position in by_position:
-                self.add(position, by_position[position])
+                self._add_coded(position, by_position[position])
             elif dtype.is_float() or (type(dtype) in whole and not series.has_nulls()):
                 self.add_column(position, columns.from_array, series.to_numpy())
             else:
@@ -249,10 +233,20 @@ class _Reader:
     def add_arrow(self, frame: nw.DataFrame[Any]) -> None:
         parts = zip(frame.schema.values(), frame.to_native().columns, strict=True)
         for position, (dtype, part) in enumerate(parts):
-            if dtype.is_float() or (dtype.is_integer() and not part.null_count):
+            if dtype == nw.String and (numbers := self._plain_numbers(position, part)) is not None:
+                self._add_series(position, numbers)
+            elif dtype.is_float() or (dtype.is_integer() and not part.null_count):
                 self.add_column(position, columns.from_array, part.to_numpy())
             else:
                 self._add_series(position, part)
+
+    def _plain_numbers(self, position: int, strings: Any) -> Any:
+        if not self._may_spell(position) or (found := text.plain_numbers(strings)) is None:
+            return None
+        if (reading := self._reading(position, found[1])).format != "decimal point":
+            return None
+        self.table.readings[position] = reading
+        return found[0]
 
     def _add_series(self, position: int, series: Any) -> None:
         self.add_column(position, columns.from_series, nw.from_native(series, series_only=True))

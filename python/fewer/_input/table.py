@@ -5,12 +5,16 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewer import _checks
+
+if TYPE_CHECKING:
+    from fewer._core import TextEvidence
+    from fewer._input.text import Reading
 
 Array = NDArray[Any]
 
@@ -29,10 +33,44 @@ class Table:
     sparse: tuple[Array, Array, Array] | None = None
     #: The columns whose values are labels.
     categorical: list[int] = field(default_factory=list)
+    #: Those of them that the user named.
+    labelled: list[int] = field(default_factory=list)
     #: For each column that was replaced by codes, the label of each code.
     levels: dict[int, Any] = field(default_factory=dict)
     #: For each column of times or huge integers, the value that now reads as 0.
     origins: dict[int, Any] = field(default_factory=dict)
+    #: The columns whose numbers stand for "booleans" or "times".
+    kinds: dict[int, str] = field(default_factory=dict)
+    #: For each column of text or categories, how it was read and on what evidence.
+    readings: "dict[int, Reading]" = field(default_factory=dict)
+    evidence: "dict[int, TextEvidence]" = field(default_factory=dict)
+    #: What a user should know of how a column was read.
+    doubts: dict[int, str] = field(default_factory=dict)
+
+    def read_as(self) -> dict[int, str]:
+        """What each column was taken for, unless that is numbers as they were given."""
+        kinds = self.kinds | dict.fromkeys(self.categorical, "labels")
+        for position, reading in self.readings.items():
+            if reading.has_values:
+                kinds[position] = "numbers" if reading.is_number else "times"
+            elif reading.format == "flag":
+                kinds[position] = "booleans"
+        return kinds
+
+    def refuse_ambiguous(self, ignored: Iterable[int]) -> None:
+        unclear = {j for j, reading in self.readings.items() if reading.is_ambiguous}
+        if unclear := unclear.difference(ignored):
+            found = "; ".join(f"{self.name(j)!r} ({self.doubts[j]})" for j in sorted(unclear))
+            raise ValueError(
+                f"These columns can be read in two ways: {found}. Convert them first, or if they "
+                "hold labels, name them in categorical_features=."
+            )
+
+    def warn_of_doubts(self, ignored: Iterable[int]) -> None:
+        if doubted := sorted(self.doubts.keys() - set(ignored)):
+            found = " ".join(f"{self.describe(j)} {self.doubts[j]}." for j in doubted[:5])
+            more = f" So do {len(doubted) - 5:,} more columns." * (len(doubted) > 5)
+            _checks.warn(f"{found}{more} Columns in categorical_features= are taken as typed.")
 
     def name(self, position: int) -> Any:
         """A column's label, or else its position."""

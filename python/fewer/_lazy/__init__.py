@@ -14,6 +14,8 @@ __all__ = ["open_table", "read_lazy"]
 
 def open_table(X: Any) -> LazyTable | None:
     """``X`` as a lazy table, if it is one. No library is imported to find that out."""
+    if isinstance(X, LazyTable):
+        return X
     if nw.dependencies.is_polars_lazyframe(X):
         return PolarsLazyFrame(X)
     if nw.dependencies.is_duckdb_relation(X):

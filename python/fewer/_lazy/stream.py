@@ -6,8 +6,9 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from fewer._input import Data
-from fewer._lazy.codebook import Census
+from fewer._input import Data, as_container
+from fewer._lazy.census import Census
+from fewer._lazy.checksums import Checksums
 from fewer._lazy.table import LazyTable
 
 #: The size of a batch, within the next two numbers of rows.
@@ -49,21 +50,33 @@ class Stream(LazyTable):
             )
         self._target = self._position_of_target(y)
 
-    def census(self, task: str) -> Census:
+    def _pairs(self, columns: list[int]) -> Iterator[tuple[Any, Any]]:
+        """Some features, or None for none, and the target."""
+        for frame in self._frames([*(self.features[j] for j in columns), self._target]):
+            X = frame[:, : len(columns)].to_native() if columns else None
+            yield X, frame[:, len(columns)].to_native()
+
+    def census(self, task: str, columns: list[int], labelled: list[int]) -> Census:
         census, first_row = Census(task), 0
-        for frame in self._frames([self._target]):
-            census.add(Census.of(frame[:, 0].to_native(), task, first_row))
-            first_row += len(frame)
+        for X, y in self._pairs(columns):
+            census.add(Census.of(X, y, task, labelled, first_row))
+            first_row += len(y)
         return census
 
     def read(self, columns: list[int]) -> Iterator[Data]:
-        for frame in self._frames([*(self.features[j] for j in columns), self._target]):
-            X, y = frame[:, : len(columns)].to_native(), frame[:, len(columns)].to_native()
-            yield self.codebook.encode(X, y, columns)
+        checksums, whole = Checksums(), self.codebook.table
+        for X, y in self._pairs(columns):
+            data = self.codebook.encode(X, y, columns)
+            checksums.add(Checksums.of(data, columns))
+            whole.doubts = data.table.doubts | whole.doubts
+            yield data
+        self._check_pass(checksums)
 
 
 class PolarsLazyFrame(Stream):
     def __init__(self, native: Any) -> None:
+        if not hasattr(native, "collect_batches"):
+            raise TypeError("A LazyFrame needs polars 1.35 or later; upgrade it, or collect() X.")
         super().__init__(native, native.collect_schema().names())
 
     def select(self, positions: list[int]) -> Any:
@@ -80,18 +93,20 @@ class PolarsLazyFrame(Stream):
 
 class DuckDBRelation(Stream):
     def __init__(self, native: Any) -> None:
+        if not hasattr(type(native), "to_arrow_reader"):
+            raise TypeError("A DuckDB relation needs duckdb 1.5 or later; upgrade it.")
         super().__init__(native, list(native.columns))
 
     def select(self, positions: list[int]) -> Any:
         if not positions:
             raise ValueError("No column was kept, and a DuckDB relation cannot be empty of them.")
-        return self.native.project(", ".join(quoted(self.names[j]) for j in positions))
+        return self.native.project(", ".join(_quoted(self.names[j]) for j in positions))
 
     def head(self) -> Any:
         return self.select(self.features).limit(HEAD_ROWS).to_arrow_table()
 
     def _batches(self, positions: list[int]) -> Iterator[Any]:
-        return map(_as_table, self.select(positions).to_arrow_reader(self._batch_rows))
+        return map(as_container, self.select(positions).to_arrow_reader(self._batch_rows))
 
 
 class ArrowDataset(Stream):
@@ -119,15 +134,9 @@ class ArrowDataset(Stream):
         return self.select(self.features).head(HEAD_ROWS)
 
     def _batches(self, positions: list[int]) -> Iterator[Any]:
-        return map(_as_table, self.select(positions).to_batches())
+        return map(as_container, self.select(positions).to_batches())
 
 
-def _as_table(batch: Any) -> Any:
-    import pyarrow
-
-    return pyarrow.Table.from_batches([batch])
-
-
-def quoted(name: str) -> str:
+def _quoted(name: str) -> str:
     """A column's name as an SQL identifier."""
     return '"' + name.replace('"', '""') + '"'

@@ -1,12 +1,17 @@
-"""The input gate for a lazy table: a look at its first rows and a pass over its target."""
+"""The input gate for a lazy table: a look at its first rows and a pass over the rest."""
 
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
+
 from fewer import _checks
 from fewer._input import Data, Metadata, Table, read_table
 from fewer._input.metadata import group_column
-from fewer._lazy.codebook import Census, Codebook
+from fewer._input.text import Reading
+from fewer._lazy.census import Census
+from fewer._lazy.checksums import Checksums
+from fewer._lazy.codebook import Codebook
 
 
 class LazyTable(ABC):
@@ -18,6 +23,8 @@ class LazyTable(ABC):
     #: The positions of the columns other than the target.
     features: list[int]
     codebook: Codebook
+    #: Those of the passes so far.
+    checksums: Checksums
 
     @abstractmethod
     def select(self, positions: list[int]) -> Any:
@@ -28,11 +35,20 @@ class LazyTable(ABC):
         """Take the target, and set ``features``."""
 
     @abstractmethod
-    def census(self, task: str) -> Census: ...
+    def census(self, task: str, columns: list[int], labelled: list[int]) -> Census:
+        """A pass over the target and some features, of which those at ``labelled`` are labels."""
 
     @abstractmethod
     def head(self) -> Any:
         """The first rows of the features, in memory."""
+
+    def _check_pass(self, checksums: Checksums) -> None:
+        if (column := self.checksums.changed(checksums)) is not None:
+            name = self.codebook.table.name(column)
+            raise ValueError(
+                f"The table changed while it was read: column {name!r} or the target differs "
+                "between two passes. Save or persist it first."
+            )
 
     def _position_of_target(self, name: str) -> int:
         """Find a target among the columns, and leave the others as ``features``."""
@@ -60,15 +76,49 @@ def read_lazy(
         if getattr(metadata, name) is not None:
             raise ValueError(f"A lazy table cannot take {name}; load the table, or drop them.")
     lazy.set_target(y)
-    census = lazy.census(task)
-    if not any(census.lengths):
+    first_rows = lazy.head()
+    if not len(first_rows):
         raise ValueError("The table has no rows.")
-    head = read_table(lazy.head(), categorical_features, exclude=exclude)
-    table = Table(sum(census.lengths), head.n_columns, head.names)
-    table.categorical, table.origins = head.categorical, head.origins
-    groups = group_column(metadata.groups, table)
+    head = read_table(first_rows, categorical_features, exclude=exclude)
+    groups = group_column(metadata.groups, head)
     if groups is None and metadata.groups is not None:
         raise TypeError("With a lazy table, groups is the name or position of a column.")
-    excluded = set(table.positions("exclude", exclude))
-    lazy.codebook = Codebook(table, set(head.levels), excluded, census.classes())
-    return Data(table, n_classes=len(lazy.codebook.classes), group_column=groups, parts=lazy)
+    excluded = set(head.positions("exclude", exclude))
+    labelled = set(head.labelled)
+    unsure = [j for j in range(head.n_columns) if _is_open(head, j) and j not in excluded]
+    census = lazy.census(task, unsure, [k for k, j in enumerate(unsure) if j in labelled])
+    table, coded = _settled(head, excluded, unsure, census)
+    lazy.codebook = Codebook(table, labelled, coded, excluded, *census.classes())
+    lazy.checksums = Checksums()
+    return Data(table, n_classes=lazy.codebook.n_classes, group_column=groups, parts=lazy)
+
+
+def _is_open(head: Table, column: int) -> bool:
+    """Whether later rows may change how a column is read."""
+    if column in head.evidence:
+        return not head.evidence[column].is_final()
+    return bool(np.isnan(head.column(column)[0]) and np.isnan(head.column(column)).all())
+
+
+def _settled(
+    head: Table, excluded: set[int], unsure: list[int], census: Census
+) -> tuple[Table, set[int]]:
+    """The whole table without its values, and the columns that the gate codes."""
+    table = Table(sum(census.lengths), head.n_columns, head.names, kinds=head.kinds)
+    table.origins, table.readings, coded = head.origins, head.readings, set(head.levels)
+    table.doubts = {j: doubt for j, doubt in head.doubts.items() if j not in unsure}
+    found = census.columns or Table(0, 0)
+    for k, j in enumerate(unsure):
+        if k in found.evidence:
+            table.readings[j] = Reading(*found.evidence[k].meaning())
+            if table.readings[j].is_ambiguous:
+                table.doubts[j] = found.doubts.get(k, "its parts are written in several ways")
+        elif k in found.categorical:
+            coded.add(j)
+        for own, new in ((table.origins, found.origins), (table.kinds, found.kinds)):
+            own |= {j: new[k]} if k in new else {}
+    table.readings |= dict.fromkeys(excluded & table.readings.keys(), Reading())
+    for j, reading in table.readings.items():
+        (coded.discard if reading.has_values or reading.format == "flag" else coded.add)(j)
+    table.categorical = sorted(coded.union(head.labelled))
+    return table, coded

@@ -15,10 +15,12 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from fewer import _checks
 from fewer._base import Selection, Selector
+from fewer._folds import Fold
 from fewer._input import Data, Metadata, Table
 from fewer._job import Job
 from fewer._null import Null
 from fewer._plan import count_units
+from fewer._scoring import default_scoring, scorer_of
 from fewer._wrappers.rows import Rows
 from fewer._wrappers.trial import Trial, score_best, weight_params, weight_requests
 
@@ -27,6 +29,24 @@ class Wrapper(Selector):
     """A subclass has an ``estimator``, which may be None."""
 
     __metadata_request__fit: ClassVar = dict.fromkeys(Metadata._fields, True)
+
+    def _reads_values(self) -> bool:
+        return self.estimator is None
+
+    def _metadata(self, *given: Any) -> Metadata:
+        """A pipeline passes on what the estimator has not declined, even if this selector has."""
+        metadata = Metadata(*given)
+        if get_config()["enable_metadata_routing"] and self.estimator is not None:
+            own = self._get_metadata_request().fit.requests["sample_weight"]
+            if own is False and True not in weight_requests(self.estimator, "fit"):
+                return metadata._replace(sample_weight=None)
+        return metadata
+
+    def _scoring(self, data: Data, y: Any, folds: list[Fold]) -> Any:
+        """What judges the estimator."""
+        if self.scoring is not None or y is None:
+            return self.scoring
+        return default_scoring(self.estimator, y, folds, data.row_weights)
 
     def _read_for_estimator(self, X: Any, y: Any, metadata: Metadata) -> tuple[Data, Any]:
         """The data, with the task that the estimator implies, and ``y`` as it should get it."""
@@ -45,9 +65,7 @@ class Wrapper(Selector):
             return self._read(X, labels[:, 0], metadata, task=task), labels
         data, labels = self._read(X, y, metadata, task=task), labels.ravel()
         if classes and labels.dtype.kind not in "biu":
-            # Ties go to the first class, so the codes must follow scikit-learn's order.
             check_classification_targets(labels)
-            data.codes = np.unique(labels, return_inverse=True)[1].astype(np.uint32)
         refuse_one_value(data)
         return data, labels
 
@@ -72,9 +90,17 @@ class Wrapper(Selector):
             groups = null.blocks()
         return Rows(null, groups, data.row_weights, identifiers)
 
-    def _trial(self, estimator: Any, X: Any, y: Any, rows: Rows, params: dict[str, Any]) -> Trial:
+    def _trial(
+        self,
+        estimator: Any,
+        X: Any,
+        y: Any,
+        rows: Rows,
+        params: dict[str, Any],
+        scoring: Any = None,
+    ) -> Trial:
         """The estimator with its scorer, its data, and the metadata that each should get."""
-        scorer = check_scoring(estimator, getattr(self, "scoring", None), allow_none=True)
+        scorer = check_scoring(estimator, scoring, allow_none=True)
         groups, weights = rows.groups, rows.weights
         routed = get_config()["enable_metadata_routing"] and estimator is self.estimator
         # Weights need no request. A pipeline would miss one only once it is fitted or scored.
@@ -88,7 +114,8 @@ class Wrapper(Selector):
                 if params:
                     raise
         to_fit, to_score = weight_params(estimator, scorer, weights)
-        if to_score and hasattr(estimator, "refit") and getattr(self, "scoring", None) is None:
+        scorer = scorer_of(estimator, scoring, y)
+        if to_score and hasattr(estimator, "refit") and scoring is None:
             scorer = score_best
         return Trial(estimator, scorer, X, y, params | to_fit, to_score, routing=False)
 
@@ -121,8 +148,8 @@ class Wrapper(Selector):
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         if self.estimator is not None:
             scorer = check_scoring(self.estimator, getattr(self, "scoring", None), allow_none=True)
-            router.add(estimator=self.estimator, method_mapping=_from_fit_to("fit"))
-            router.add(scorer=scorer, method_mapping=_from_fit_to("score"))
+            router.add(estimator=self.estimator, method_mapping=from_fit_to("fit"))
+            router.add(scorer=scorer, method_mapping=from_fit_to("score"))
         return router
 
     def __sklearn_tags__(self) -> Any:
@@ -143,8 +170,9 @@ def _all_request(estimator: Any, scorer: Any) -> bool:
     return None not in weight_requests(estimator, "fit") + weight_requests(scorer, "score")
 
 
-def _from_fit_to(method: str) -> MethodMapping:
-    return MethodMapping().add(caller="fit", callee=method)
+def from_fit_to(method: str) -> MethodMapping:
+    mapping = MethodMapping().add(caller="fit", callee=method)
+    return mapping.add(caller="fit_transform", callee=method)
 
 
 def refuse_one_value(data: Data) -> None:

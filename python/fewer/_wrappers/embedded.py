@@ -18,13 +18,13 @@ from fewer import _checks
 from fewer._base import Selection
 from fewer._docs import documented
 from fewer._folds import take_rows
-from fewer._input import Data, Metadata, as_container
-from fewer._input.read import is_frame
+from fewer._input import Data, as_container
+from fewer._input.containers import is_frame
 from fewer._input.table import Array
+from fewer._job import streaming
 from fewer._null import Null
 from fewer._wrappers.base import Wrapper, naming_text, refuse_infinities
 from fewer._wrappers.encode import Encoded, encode, in_own_units
-from fewer._wrappers.fits import streaming
 from fewer._wrappers.importances import Getter, warn_of_zeros
 from fewer._wrappers.trial import Trial
 
@@ -132,7 +132,9 @@ class Embedded(Wrapper):
         -------
         self
         """
-        data, y = self._read_for_model(X, y, Metadata(sample_weight, frequency, groups), params)
+        data, y = self._read_for_model(
+            X, y, self._metadata(sample_weight, frequency, groups), params
+        )
         (include, exclude), (size, floor) = self._forced(data.table), self._size(data.table, [])
         alpha = _checks.number("alpha", self.alpha, 1e-12, 1)
         if size is not None and size < len(include):
@@ -145,7 +147,11 @@ class Embedded(Wrapper):
             raise ValueError("Every column is excluded; nothing is left to select from.")
         refuse_infinities(data.table, exclude)
         is_default = self.estimator is None
-        encoded = encode(data.table, exclude) if is_default else Encoded.unchanged(as_container(X))
+        encoded = (
+            encode(data.table, exclude, rows.weights)
+            if is_default
+            else Encoded.unchanged(as_container(X))
+        )
         if size is None and alpha < _LEAST_ALPHA:
             _checks.warn(f"alpha={alpha} would take {1 / alpha:,.0f} fits; using {_LEAST_ALPHA}.")
             alpha = _LEAST_ALPHA

@@ -4,14 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import OneHotEncoder, maxabs_scale
+from sklearn.preprocessing import maxabs_scale
 
 from fewer._input import Table
 from fewer._input.table import Array
 
 #: A category has at most this many indicators; its rarest levels share the last.
 _MOST_INDICATORS = 32
+#: A value is wild if it lies this many spans beyond the span of all but two tails of this share.
+_REACH, _TAIL = 3, 0.05
 
 
 class Encoded(NamedTuple):
@@ -19,6 +20,8 @@ class Encoded(NamedTuple):
 
     X: Any
     owners: Array
+    #: Whether other rows would have given another matrix.
+    is_learned: bool = False
 
     @classmethod
     def unchanged(cls, X: Any) -> "Encoded":
@@ -29,8 +32,10 @@ class Encoded(NamedTuple):
         return np.flatnonzero(np.isin(self.owners, columns))
 
 
-def encode(table: Table, exclude: list[int]) -> Encoded:
-    """Categories become indicators. Gaps become the median, with an indicator beside it."""
+def encode(table: Table, exclude: list[int], weights: Array | None = None) -> Encoded:
+    """Categories become indicators. Gaps become the median, with an indicator beside it, and wild
+    values are clipped. All that is learned from the rows of positive weight.
+    """
     if table.sparse is not None:
         starts, rows, values = table.sparse
         shape = (table.n_rows, table.n_columns)
@@ -40,27 +45,57 @@ def encode(table: Table, exclude: list[int]) -> Encoded:
         X = X.toarray()
     else:
         X = table.blocks[0] if len(table.blocks) == 1 else np.hstack(table.blocks, dtype=np.float64)
+    weights = np.ones(len(X)) if weights is None else weights
     is_category = np.isin(np.arange(table.n_columns), table.categorical)
-    has_gaps = np.isnan(X.min(axis=0)) & ~is_category
-    is_category[exclude] = has_gaps[exclude] = False
-    if not (is_category.any() or has_gaps.any()):
+    is_special = is_category | ~_is_tame(X)
+    is_special[exclude] = False
+    if not is_special.any():
         return Encoded.unchanged(X)
-    plain, gapped, categories = map(
-        np.flatnonzero, (~is_category & ~has_gaps, has_gaps, is_category)
-    )
-    parts, owners = [X[:, plain]], [plain]
-    if len(gapped):
-        imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-        parts.append(imputer.set_output(transform="default").fit_transform(X[:, gapped]))
-        owners += [gapped, gapped]
-    encoder = OneHotEncoder(
-        drop="if_binary", sparse_output=False, min_frequency=2, max_categories=_MOST_INDICATORS
-    ).set_output(transform="default")
-    for column in categories:
-        parts.append(encoder.fit_transform(X[:, [column]]))
-        owners.append(np.full(parts[-1].shape[1], column))
+    parts, owners = [X[:, ~is_special]], [np.flatnonzero(~is_special)]
+    for j in np.flatnonzero(is_special):
+        parts.append(
+            (_indicators if is_category[j] else _filled)(X[:, j].astype(np.float64), weights)
+        )
+        owners.append(np.full(parts[-1].shape[1], j))
     order = np.argsort(np.concatenate(owners), kind="stable")
-    return Encoded(np.hstack(parts, dtype=np.float64)[:, order], np.concatenate(owners)[order])
+    return Encoded(
+        np.hstack(parts, dtype=np.float64)[:, order], np.concatenate(owners)[order], True
+    )
+
+
+def _is_tame(X: Array) -> Array:
+    """Whether each column lacks gaps, and has no value that alone makes much of its variance."""
+    with np.errstate(all="ignore"):
+        mean = X.mean(axis=0, dtype=np.float64)
+        farthest = np.maximum(X.max(axis=0) - mean, mean - X.min(axis=0))
+        return farthest <= min(8, 0.8 * np.sqrt(len(X))) * X.std(axis=0, dtype=np.float64)
+
+
+def _filled(values: Array, weights: Array) -> Array:
+    is_missing = np.isnan(values)
+    known = np.flatnonzero(~is_missing & (weights > 0))
+    known = known[np.argsort(values[known])]
+    if not len(known):
+        return is_missing[:, np.newaxis]
+    before = np.cumsum(weights[known])
+    places = np.searchsorted(before, before[-1] * np.array([_TAIL, 0.5, 1 - _TAIL]))
+    low, median, high = values[known[places]]
+    if high > low:
+        values = values.clip(low - _REACH * (high - low), high + _REACH * (high - low))
+    values = np.where(is_missing, median, values)
+    return np.column_stack([values, is_missing] if is_missing.any() else [values])
+
+
+def _indicators(values: Array, weights: Array) -> Array:
+    """One for each common level, and one for all others; of just two, only one."""
+    codes = np.unique(values, return_inverse=True)[1]
+    totals, counts = np.bincount(codes, weights), np.bincount(codes, weights > 0)
+    common = np.argsort(-totals, kind="stable")
+    common = common[counts[common] > 1]
+    is_all = len(common) == np.count_nonzero(counts) and len(common) <= _MOST_INDICATORS
+    found = codes[:, np.newaxis] == np.sort(common if is_all else common[: _MOST_INDICATORS - 1])
+    found = found if is_all else np.column_stack([found, ~found.any(axis=1)])
+    return found[:, 1:] if found.shape[1] == 2 else found
 
 
 def in_own_units(X: Any) -> Any:

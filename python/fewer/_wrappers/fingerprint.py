@@ -4,31 +4,40 @@ import functools
 import hashlib
 import types
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from fewer._input.read import is_frame
+from fewer._input.containers import is_frame
 
 _PLAIN = (str, bytes, int, float, complex, np.generic, np.dtype, type(None))
 _DEEPEST = 12
 
 
-def fingerprint(*parts: Any) -> str:
-    """Hash data, estimators and functions by their contents.
+def started_by_0_1(path: str, job: Any) -> str | None:
+    """The job's hash in 0.1.0, which covered the code of functions, if that heads the file."""
+    earlier = fingerprint(job, with_code=True)
+    with suppress(OSError), open(path, "rb") as file:
+        return earlier if earlier.encode() in file.readline(100) else None
+    return None
+
+
+def fingerprint(parts: Any, with_code: bool = False) -> str:
+    """Hash data and estimators by their contents, and functions by their names.
 
     Pickles would not do: lambdas have none, and equal objects can have different ones.
     """
     digest = hashlib.sha256()
-    for piece in _pieces(parts, 0):
+    for piece in _pieces(parts, 0, with_code):
         digest.update(piece.encode(errors="replace") if isinstance(piece, str) else piece)
         digest.update(b"\0")
     return digest.hexdigest()[:32]
 
 
-def _pieces(value: Any, depth: int) -> Iterator[Any]:
+def _pieces(value: Any, depth: int, with_code: bool) -> Iterator[Any]:
     if isinstance(value, _PLAIN):
         yield repr(value)
     elif isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
@@ -36,10 +45,12 @@ def _pieces(value: Any, depth: int) -> Iterator[Any]:
         rows = np.atleast_1d(value)
         step = max(1, 2**20 * len(rows) // max(1, rows.size))
         yield from (rows[start : start + step].tobytes() for start in range(0, len(rows), step))
+    elif isinstance(value, types.FunctionType) and not with_code:
+        yield value.__qualname__
     else:
         yield getattr(value, "__qualname__", type(value).__qualname__)
         for part in _contents(value) if depth < _DEEPEST else ():
-            yield from _pieces(part, depth + 1)
+            yield from _pieces(part, depth + 1, with_code)
 
 
 def _contents(value: Any) -> Any:

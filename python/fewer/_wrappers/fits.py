@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any, Self
 
 from joblib import effective_n_jobs
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 
 from fewer._folds import Fold
-from fewer._job import Job
+from fewer._job import Job, streaming
 from fewer._wrappers.trial import Trial
 
 #: The columns that join, and those that leave.
@@ -23,14 +23,6 @@ Score = tuple[int, int, float]
 
 #: A worker gets fits for about this long at a time: enough to outweigh sending them.
 _PORTION_SECONDS = 0.2
-
-
-def streaming(n_jobs: int | None, return_as: str) -> Parallel:
-    """Workers whose results come one by one, unless the back end can only return lists."""
-    try:
-        return Parallel(n_jobs, batch_size=1, return_as=return_as)
-    except ValueError:
-        return Parallel(n_jobs, batch_size=1)
 
 
 class Fits:

@@ -1,6 +1,7 @@
 """Recognizes the estimators and scorers that the crate reproduces."""
 
 import functools
+import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from sklearn.svm import SVC
 
 from fewer import _checks
 from fewer._input import Data, Table
+from fewer._wrappers.agreement import agrees
 from fewer._wrappers.trial import Params
 
 Test = Callable[[Any], bool]
@@ -47,7 +49,7 @@ class Native:
 
 
 class Recipe(NamedTuple):
-    """A native model. Every parameter of the estimator must pass its test in ``tests``."""
+    """A native model. Each parameter must pass its test in ``tests``, or be at its default."""
 
     name: str
     tests: dict[str, Test]
@@ -168,6 +170,7 @@ MODELS = {
         "logistic",
         {
             "C": _positive(1e8),
+            "alpha": lambda value: _positive()(value) and value >= 1e-8,
             "class_weight": _one_of(None, "balanced"),
             "dual": _one_of(False),
             "fit_intercept": _flag,
@@ -178,13 +181,14 @@ MODELS = {
             "n_jobs": _anything,
             "penalty": _one_of("deprecated", "l2"),
             "random_state": _anything,
-            "solver": _one_of("lbfgs", "newton-cg", "newton-cholesky"),
+            "solver": _one_of("lbfgs", "newton-cg", "newton-cholesky", "auto"),
             "tol": _positive(1e-4),
             "verbose": _one_of(0),
             "warm_start": _flag,
         },
         lambda p: {
-            "c": p["C"],
+            # From scikit-learn 1.10, alpha takes the place of C.
+            "c": 1 / p["alpha"] if p["C"] == "deprecated" else p["C"],
             "intercept": p["fit_intercept"],
             "balanced": p["class_weight"] == "balanced",
         },
@@ -218,32 +222,43 @@ _PIPELINE = dict.fromkeys(("memory", "steps", "verbose"), _anything) | {
 }
 
 
-def _passing(estimator: Any, tests: dict[str, Test]) -> Params | None:
-    """The estimator's parameters, unless one is unknown or has a value that is not reproduced."""
+def _untested(estimator: Any, tests: dict[str, Test]) -> set[str] | None:
+    """The parameters that pass no test but are at their defaults; None if any other fails."""
+    defaults = inspect.signature(type(estimator)).parameters
     params = estimator.get_params(deep=False)
-    return params if all(name in tests and tests[name](v) for name, v in params.items()) else None
+    failing = {name for name, value in params.items() if not (name in tests and tests[name](value))}
+    is_default = all(repr(params[name]) == repr(defaults[name].default) for name in failing)
+    return failing if is_default else None
 
 
 def recognize(
     estimator: Any, scoring: Any, data: Data, y: Any, recipes: dict[Any, Recipe]
 ) -> Native | None:
     """The native form of an estimator, alone or behind a ``StandardScaler``, and a scorer."""
-    scaler: Params | None = {"with_mean": False, "with_std": False}
-    if type(estimator) is Pipeline and _passing(estimator, _PIPELINE) and estimator.steps:
-        *earlier, estimator = (step for _, step in estimator.steps)
-        if earlier:
-            is_scaler = [type(step) for step in earlier] == [StandardScaler]
-            scaler = _passing(earlier[0], _SCALER) if is_scaler else None
-    recipe = recipes.get(type(estimator))
-    params = recipe and _passing(estimator, recipe.tests)
-    if recipe is None or not params or scaler is None or np.ndim(y) != 1:
+    model, scaler, parts = estimator, None, []
+    if type(estimator) is Pipeline and estimator.steps:
+        *earlier, model = (step for _, step in estimator.steps)
+        if [type(step) for step in earlier] not in ([], [StandardScaler]):
+            return None
+        scaler = next(iter(earlier), None)
+        parts = [(estimator, _PIPELINE), *((step, _SCALER) for step in earlier)]
+    if (recipe := recipes.get(type(model))) is None or np.ndim(y) != 1:
         return None
-    if scaler["with_mean"] and not params.get("fit_intercept", True):
+    untested = [_untested(*part) for part in (*parts, (model, recipe.tests))]
+    params = model.get_params(deep=False)
+    if None in untested or (scaler and scaler.with_mean and not params.get("fit_intercept", True)):
         return None
-    scorer = native_scorer(scoring, data, y, recipe.name)
-    return scorer and Native(
-        (recipe.name, recipe.translate(params)), bool(scaler["with_std"]), *scorer
-    )
+    if recipe.name == "svm" and params["kernel"] != "linear":
+        return None
+    if (scorer := native_scorer(scoring, data, y, recipe.name)) is None:
+        return None
+    try:
+        native = Native(
+            (recipe.name, recipe.translate(params)), bool(scaler and scaler.with_std), *scorer
+        )
+    except (KeyError, TypeError):
+        return None
+    return native if not any(untested) or agrees(estimator, native) else None
 
 
 def native_scorer(scoring: Any, data: Data, y: Any, model: str) -> tuple[str, int] | None:
@@ -263,7 +278,9 @@ def native_scorer(scoring: Any, data: Data, y: Any, model: str) -> tuple[str, in
 
 def is_plain_numbers(table: Table, exclude: list[int]) -> bool:
     """Whether the crate sees what an estimator would. Sparse tables get other solvers there."""
-    return table.sparse is None and {*table.categorical, *table.origins} <= set(exclude)
+    return table.sparse is None and {*table.categorical, *table.origins, *table.readings} <= set(
+        exclude
+    )
 
 
 def outdoes_solver(native: Native, table: Table, exclude: list[int]) -> bool:

@@ -1,6 +1,6 @@
 """Recursive feature elimination."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,10 +13,11 @@ from fewer import _checks, _core
 from fewer._base import Selection
 from fewer._docs import documented
 from fewer._folds import Fold
-from fewer._input import Data, Metadata, Table, as_container, read_table
-from fewer._input.read import as_array
+from fewer._input import Data, Table, as_container, read_table, take_columns
+from fewer._input.table import Array
 from fewer._job import Job
-from fewer._plan import read_groups
+from fewer._plan import Elimination, read_groups
+from fewer._scoring import own_scoring
 from fewer._wrappers import native
 from fewer._wrappers.base import Wrapper, naming_text, refuse_infinities
 from fewer._wrappers.encode import Encoded, encode
@@ -24,18 +25,6 @@ from fewer._wrappers.importances import Getter, warn_of_zeros
 from fewer._wrappers.rows import Rows
 from fewer._wrappers.svm import balancing, default_svm, loss_weights
 from fewer._wrappers.trial import Trial, weight_params
-
-
-@dataclass
-class Elimination:
-    """The crate's ``Rfe``. A step below 1 is a share."""
-
-    size: int | None
-    min_size: int
-    include: list[int]
-    exclude: list[int]
-    groups: list[list[int]]
-    step: float
 
 
 @documented
@@ -160,24 +149,21 @@ class RFE(Wrapper):
         self
         """
         data, target = self._read_for_model(
-            X, y, Metadata(sample_weight, frequency, groups), params
+            X, y, self._metadata(sample_weight, frequency, groups), params
         )
         X, rfe = as_container(X), self._elimination(data.table)
         rows = self._rows(data, groups, rfe.groups)
         rfe.exclude += rows.identifiers
         refuse_infinities(data.table, rfe.exclude)
-        encoded = (
-            encode(data.table, rfe.exclude) if self.estimator is None else Encoded.unchanged(X)
-        )
-        folds = []
+        folds, scoring = [], self.scoring
         if rfe.size is None:
             folds = rows.folds(self.cv, X, target, classifier=data.codes is not None)
-        scoring = self.scoring
-        if self.estimator is None and data.n_classes:
+        if self.estimator is not None:
+            scoring = self._scoring(data, target, folds)
+        elif data.n_classes:
             # The fold that holds out the only member of a class may leave nothing to tell apart.
             folds = [fold for fold in folds if np.ptp(target[fold.train])] or folds
-            if scoring is not None:
-                data, target = _with_labels(data, y)
+            target = target if scoring is None else _labels(data)
             if (weights := balancing(data)) is not None:
                 data = replace(data, weights=weights)
                 scoring = "balanced_accuracy" if scoring is None else scoring
@@ -185,18 +171,18 @@ class RFE(Wrapper):
         svm = self._native(data, target, scoring, rfe, is_weighted)
         svm = native.choose_engine(self.engine, svm)
         self.engine_ = "native" if svm else "sklearn"
+        usual = "accuracy" if data.n_classes else "r2"
+        own = usual if self.estimator is None else own_scoring(self.estimator)
+        self.scoring_ = own if scoring is None else scoring
+        inputs = _Inputs(
+            data.table, rfe.exclude, rows.weights, None if self.estimator is None else X
+        )
         with self._job() as job, naming_text(data.table, rfe.exclude):
             if svm is None:
-                trial = self._trial_of_model(data, encoded.X, (target, rows, params), scoring)
-                selection = self._by_estimator(trial, encoded, folds, rfe, job)
-            elif self.estimator is None:
-                numbers = Data(read_table(encoded.X), data.codes, data.n_classes, data.numbers)
-                numbers.frequencies = loss_weights(data)
-                selection = _core.eliminate_svm(
-                    numbers, svm, encoded.owners.tolist(), folds, rfe, job
-                )
+                trial = self._trial_of_model(data, inputs.whole.X, (target, rows, params), scoring)
+                selection = self._by_estimator(trial, inputs, folds, rfe, job)
             else:
-                selection = _core.eliminate_svm(data, svm, [], folds, rfe, job)
+                selection = self._by_svm(data, svm, inputs, folds, rfe, job)
         self._store_steps(rows.explain(selection), data)
         self._rank()
         self._warn_if_fewer(rfe.size, rfe.groups)
@@ -224,26 +210,49 @@ class RFE(Wrapper):
         self, data: Data, X: Any, given: tuple[Any, Rows, dict[str, Any]], scoring: Any
     ) -> Trial:
         if self.estimator is not None:
-            return self._trial(self.estimator, X, *given)
+            return self._trial(self.estimator, X, *given, scoring)
         model = default_svm(X, data.codes is not None)
         # The weights that balance the classes are for the fit alone.
         to_fit, _ = weight_params(model, None, loss_weights(data))
-        trial = self._trial(model, X, *given)
+        trial = self._trial(model, X, *given, self.scoring)
         return replace(trial, scorer=check_scoring(model, scoring), fit_params=to_fit)
 
+    def _by_svm(
+        self,
+        data: Data,
+        svm: native.Native,
+        inputs: "_Inputs",
+        folds: list[Fold],
+        rfe: Elimination,
+        job: Job,
+    ) -> Selection:
+        def model(encoded: Encoded) -> tuple[Data, native.Native, list[int]]:
+            if self.estimator is not None:
+                return data, svm, []
+            numbers = Data(read_table(encoded.X), data.codes, data.n_classes, data.numbers)
+            numbers.frequencies = loss_weights(data)
+            return numbers, svm, encoded.owners.tolist()
+
+        curves = []
+        for some in (
+            [[fold] for fold in folds] if inputs.whole.is_learned else filter(None, [folds])
+        ):
+            curves += _core.svm_curves(*model(inputs.of(some[0])), some, rfe, job)
+        return _core.eliminate_svm(*model(inputs.whole), curves, rfe, job)
+
     def _by_estimator(
-        self, trial: Trial, encoded: Encoded, folds: list[Fold], rfe: Elimination, job: Job
+        self, trial: Trial, inputs: "_Inputs", folds: list[Fold], rfe: Elimination, job: Job
     ) -> Selection:
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        weigh = partial(_weigh, trial, encoded, Getter(self.importance_getter, 2, seed))
+        weigh = partial(_weigh, trial, Getter(self.importance_getter, 2, seed))
         n_columns = self.n_features_in_
         curves = Parallel(self.n_jobs)(
-            delayed(_curve)(n_columns, partial(weigh, fold), rfe) for fold in folds
+            delayed(_curve)(n_columns, partial(weigh, inputs.of(fold), fold), rfe) for fold in folds
         )
         blind_sizes = []
 
         def on_all_rows(columns: list[int]) -> tuple[list[float], float | None]:
-            importances, score = weigh(None, columns)
+            importances, score = weigh(inputs.whole, None, columns)
             if not any(importances):
                 blind_sizes.append(len(columns))
             return importances, score
@@ -260,25 +269,37 @@ class RFE(Wrapper):
             self.ranking_[columns] = rank
 
 
-def _with_labels(data: Data, y: Any) -> tuple[Data, Any]:
-    """The user's labels, which a scorer may name, and codes that follow their order."""
-    labels = as_array(y).ravel()
-    if (weights := data.row_weights) is not None:
-        labels = np.where(weights > 0, labels, labels[np.argmax(weights)])
-    if labels.dtype == object and len(set(map(type, labels))) == 1:
-        labels = np.array(labels.tolist())
-    if labels.dtype.kind not in "biufU" or (labels.dtype.kind == "f" and (labels % 1).any()):
-        # scikit-learn does not take these for classes.
-        return data, data.codes
-    return replace(data, codes=np.unique(labels, return_inverse=True)[1].astype(np.uint32)), labels
+class _Inputs:
+    """What the model is fitted on: ``X`` as it is, or else an encoding that no test row shapes."""
+
+    def __init__(self, table: Table, exclude: list[int], weights: Array | None, X: Any) -> None:
+        self._encode = partial(encode, table, exclude)
+        self._weights = np.ones(table.n_rows) if weights is None else weights
+        self.whole = self._encode(weights) if X is None else Encoded.unchanged(X)
+
+    def of(self, fold: Fold) -> Encoded:
+        if not self.whole.is_learned:
+            return self.whole
+        return self._encode(self._weights * np.bincount(fold.train, minlength=len(self._weights)))
+
+
+def _labels(data: Data) -> Any:
+    """Each row's class under the user's label, which a scorer may name."""
+    classes = np.array(data.classes)
+    # scikit-learn does not take other labels for classes.
+    is_plain = classes.dtype.kind in "biuU" or (
+        classes.dtype.kind == "f" and not (classes % 1).any()
+    )
+    is_sorted = is_plain and classes.ndim == 1 and (classes[:-1] < classes[1:]).all()
+    return classes[data.codes] if is_sorted else data.codes
 
 
 def _weigh(
-    trial: Trial, encoded: Encoded, getter: Getter, fold: Fold | None, columns: list[int]
+    trial: Trial, getter: Getter, encoded: Encoded, fold: Fold | None, columns: list[int]
 ) -> tuple[list[float], float | None]:
     """The importance of each column, and the held-out score where there is a fold."""
     inner = encoded.of(columns)
-    X, rows = trial.columns(inner), None if fold is None else fold.train
+    X, rows = take_columns(encoded.X, inner), None if fold is None else fold.train
     fitted = trial.fit(X, rows)
     importances = np.bincount(encoded.owners[inner], getter(trial, fitted, X, rows))[columns]
     return importances.tolist(), None if fold is None else trial.score(fitted, X, fold.test)

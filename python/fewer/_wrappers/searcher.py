@@ -3,22 +3,26 @@
 import os
 from abc import abstractmethod
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import is_classifier
 
 from fewer import _checks, _core
 from fewer._docs import documented
 from fewer._filter import Options, read_binning
-from fewer._input import Data, Metadata, Table, as_container
+from fewer._input import Data, Table, as_container, read_table, target
+from fewer._input.read import read_vector
 from fewer._job import Job
 from fewer._plan import Limits, Plan, read_budget, read_costs, read_groups, read_plan
+from fewer._scoring import own_scoring
 from fewer._wrappers import native
 from fewer._wrappers.base import Wrapper, naming_text, refuse_infinities, refuse_params
-from fewer._wrappers.fingerprint import fingerprint
+from fewer._wrappers.fingerprint import fingerprint, started_by_0_1
 from fewer._wrappers.fits import Fits
 from fewer._wrappers.rows import Rows
-from fewer._wrappers.shortcuts import with_shortcuts
+from fewer._wrappers.trial import Trial
 
 MEASURES = ("cfs", "consistency", "information", "mahalanobis", "bhattacharyya")
 
@@ -59,7 +63,7 @@ class Searcher(Wrapper):
         if self.estimator is not None and self.measure is not None:
             raise ValueError("Give either an estimator or a measure, not both.")
         plan = read_plan(self._search(), vars(self), repeatable=self.checkpoint is not None)
-        metadata = Metadata(sample_weight, frequency, groups)
+        metadata = self._metadata(sample_weight, frequency, groups)
         if self.estimator is None:
             refuse_params(params)
             data = self._read(X, y, metadata)
@@ -69,7 +73,7 @@ class Searcher(Wrapper):
         rows = self._rows(data, groups, limits.groups)
         limits.exclude += rows.identifiers
         if self.estimator is None:
-            found, error = self._by_measure(data, plan, limits)
+            found, error = self._by_measure(data, (X, y), plan, limits)
         else:
             given = (as_container(X), y, rows, params)
             found, error = self._by_estimator(data, given, plan, limits)
@@ -100,15 +104,14 @@ class Searcher(Wrapper):
             _checks.flag("race", self.race),
         )
 
-    def _resumable(self, limits: Limits, *job: Any) -> Limits:
-        """The limits with the checkpoint, if any, for the job that these things define."""
-        if self.checkpoint is None:
-            return limits
-        if not isinstance(self.checkpoint, str | os.PathLike):
+    def _checkpoint(self) -> str | None:
+        if not isinstance(self.checkpoint, str | os.PathLike | None):
             raise TypeError(f"checkpoint must be the path of a file; got {self.checkpoint!r}.")
-        return replace(limits, checkpoint=(os.fspath(self.checkpoint), fingerprint(*job)))
+        return None if self.checkpoint is None else os.fspath(self.checkpoint)
 
-    def _by_measure(self, data: Data, plan: Plan, limits: Limits) -> "_core._Salvage":
+    def _by_measure(
+        self, data: Data, given: tuple[Any, Any], plan: Plan, limits: Limits
+    ) -> "_core._Salvage":
         measure = _checks.choice(
             "measure", "cfs" if self.measure is None else self.measure, MEASURES
         )
@@ -116,48 +119,72 @@ class Searcher(Wrapper):
         if self.scoring is not None:
             raise ValueError("scoring needs an estimator; a measure is a score of its own.")
         bins = (read_binning(self.binning), _checks.n_bins(self.n_bins))
-        options, table = Options(None, 0, 1.0, [], limits.exclude, *bins, True, None), data.table
-        columns = (table.blocks, table.sparse, table.categorical, bins)
-        _, exclude = self._forced(table)
-        job = (measure, columns, exclude, data.codes, data.numbers, *_weights_of_job(data))
+        options = Options(None, 0, 1.0, [], limits.exclude, *bins, True, None)
+
+        def job(table: Table, codes: Any, *weights: Any) -> tuple[Any, ...]:
+            columns = (table.blocks, table.sparse, table.categorical, bins)
+            return measure, columns, self._forced(table)[1], codes, data.numbers, *weights
+
+        if path := self._checkpoint():
+            key = None
+            if Path(path).exists():
+                # 0.1.0 took all text for labels, and coded classes as they came.
+                X, y = given
+                table = read_table(
+                    X, self.categorical_features, exclude=self.exclude, formats="none"
+                )
+                codes = target.distinct(read_vector("y", y))[1].astype(np.uint32)
+                key = started_by_0_1(
+                    path, job(table, codes if data.n_classes else None, data.row_weights)
+                )
+            key = key or fingerprint(job(data.table, data.codes, data.weights, data.frequencies))
+            limits = replace(limits, checkpoint=(path, key))
         self.engine_ = "native"
         with self._job() as threads:
-            return _core.search_measure(
-                data, measure, options, plan, self._resumable(limits, *job), threads
-            )
+            return _core.search_measure(data, measure, options, plan, limits, threads)
 
     def _by_estimator(
         self, data: Data, given: tuple[Any, Any, Rows, dict[str, Any]], plan: Plan, limits: Limits
     ) -> "_core._Salvage":
         X, y, rows, params = given
         folds = rows.folds(self.cv, X, y, classifier=is_classifier(self.estimator))
-        model = None
-        is_plain = rows.weights is None and all(value is None for value in params.values())
-        if is_plain and native.is_plain_numbers(data.table, limits.exclude):
-            model = native.recognize(self.estimator, self.scoring, data, y, native.MODELS)
-        if (
-            model
-            and self.engine == "auto"
-            and native.outdoes_solver(model, data.table, limits.exclude)
-        ):
-            model = None
-        model = native.choose_engine(self.engine, model)
-        self.engine_ = "native" if model else "sklearn"
-        if model:
-            limits = self._resumable(limits, X, y, folds, model)
+
+        def objective(scoring: Any) -> tuple[native.Native | Trial, tuple[Any, ...]]:
+            """What scores the subsets, and what a checkpoint must match."""
+            if model := self._native(data, given, scoring, limits.exclude):
+                return model, (X, y, folds, model)
+            trial = self._trial(self.estimator, X, y, rows, params, scoring)
+            metadata = (dict(trial.fit_params), dict(trial.score_params))
+            return trial, (X, y, folds, self.estimator, scoring, metadata)
+
+        scoring = self._scoring(data, y, folds)
+        if path := self._checkpoint():
+            # A search that 0.1.0 started goes on with the score that it had.
+            key = started_by_0_1(path, objective(self.scoring)[1]) if Path(path).exists() else None
+            scoring = self.scoring if key else scoring
+            limits = replace(limits, checkpoint=(path, key or fingerprint(objective(scoring)[1])))
+        self.scoring_ = own_scoring(self.estimator) if scoring is None else scoring
+        model, _ = objective(scoring)
+        self.engine_ = "sklearn" if isinstance(model, Trial) else "native"
+        if not isinstance(model, Trial):
             with self._job() as job:
                 return _core.search_model(data, model, folds, plan, limits, job)
         refuse_infinities(data.table, limits.exclude)
-        trial = self._trial(self.estimator, X, y, rows, params)
-        metadata = (dict(trial.fit_params), dict(trial.score_params))
-        limits = self._resumable(limits, X, y, folds, self.estimator, self.scoring, metadata)
-        trial = with_shortcuts(trial, self.scoring, data.table)
-        with self._job() as job, Fits(trial, folds, self.n_jobs, job) as fits:
+        with self._job() as job, Fits(model, folds, self.n_jobs, job) as fits:
             return _core.search_fits(data, fits, plan, limits, Job())
 
-
-def _weights_of_job(data: Data) -> tuple[Any, ...]:
-    """In a fingerprint of format 1, one whole array of weights stands for frequencies."""
-    if data.weights is None or (data.frequencies is None and (data.weights % 1).any()):
-        return (data.row_weights,)
-    return data.weights, data.frequencies
+    def _native(
+        self,
+        data: Data,
+        given: tuple[Any, Any, Rows, dict[str, Any]],
+        scoring: Any,
+        exclude: list[int],
+    ) -> native.Native | None:
+        _, y, rows, params = given
+        model = None
+        is_plain = rows.weights is None and all(value is None for value in params.values())
+        if is_plain and native.is_plain_numbers(data.table, exclude):
+            model = native.recognize(self.estimator, scoring, data, y, native.MODELS)
+        if model and self.engine == "auto" and native.outdoes_solver(model, data.table, exclude):
+            model = None
+        return native.choose_engine(self.engine, model)

@@ -1,7 +1,6 @@
 """One estimator on one table: fits it on some rows and columns, and scores it on others."""
 
 import inspect
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,8 +29,6 @@ class Trial:
     score_params: Params
     #: False where the parameters are named as they are without metadata routing.
     routing: bool | None = None
-    #: Makes an estimator that can be fitted without harm to the user's.
-    copy: Callable[[Any], Any] = clone
     #: Whether a fit has shown the estimator's parameters to be valid.
     _valid: bool = field(default=False, init=False)
 
@@ -41,7 +38,7 @@ class Trial:
     def fit(self, X: Any, rows: Array | None = None) -> Any:
         """A fresh estimator, fitted on some rows of ``X``, which has the rows of the table."""
         X, y, params = self.rows(X, rows, self.fit_params)
-        fitted = self.copy(self.estimator)
+        fitted = clone(self.estimator)
         skip = self._valid or None
         with config_context(enable_metadata_routing=self.routing, skip_parameter_validation=skip):
             fitted.fit(X, **params) if y is None else fitted.fit(X, y, **params)

@@ -12,6 +12,7 @@ mod resampling;
 mod rfe;
 mod search;
 mod selection;
+mod text;
 
 use pyo3::prelude::*;
 
@@ -36,6 +37,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     resampling::register(module)?;
     rfe::register(module)?;
     search::register(module)?;
+    text::register(module)?;
     neighbors::register(module)?;
     partitioned::register(module)?;
     Ok(())

@@ -47,18 +47,34 @@ impl Importances for Weigh {
 }
 
 #[pyfunction]
-fn eliminate_svm(
+fn svm_curves(
     data: Data,
     native: Native,
     owners: Vec<usize>,
     folds: Vec<Split>,
     rfe: Elimination,
     job: Job,
+) -> PyResult<Vec<Vec<f64>>> {
+    let (svm, rfe, folds) = (svm(&native, owners)?, rfe.native(), read_folds(&folds)?);
+    data.run(&job, |data, context| svm.curves(data, &rfe, &folds, context))
+}
+
+#[pyfunction]
+fn eliminate_svm(
+    data: Data,
+    native: Native,
+    owners: Vec<usize>,
+    curves: Vec<Vec<f64>>,
+    rfe: Elimination,
+    job: Job,
 ) -> PyResult<Plain> {
+    let (svm, rfe) = (svm(&native, owners)?, rfe.native());
+    data.run(&job, |data, context| svm.run(data, &rfe, &curves, context)).map(Plain)
+}
+
+fn svm(native: &Native, owners: Vec<usize>) -> PyResult<LinearSvm> {
     let (c, scorer) = (native.model.get("c")?, Some(native.scorer()?));
-    let svm = LinearSvm { c, standardized: native.standardized, scorer, owners };
-    let (rfe, folds) = (rfe.native(), read_folds(&folds)?);
-    data.run(&job, |data, context| svm.eliminate(data, &rfe, &folds, context)).map(Plain)
+    Ok(LinearSvm { c, standardized: native.standardized, scorer, owners })
 }
 
 #[pyfunction]
@@ -89,6 +105,7 @@ fn eliminate(
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(svm_curves, module)?)?;
     module.add_function(wrap_pyfunction!(eliminate_svm, module)?)?;
     module.add_function(wrap_pyfunction!(elimination_curve, module)?)?;
     module.add_function(wrap_pyfunction!(eliminate, module)?)

@@ -13,6 +13,7 @@ mod selection;
 mod selectors;
 mod table;
 mod tally;
+pub mod text;
 
 pub use binning::{Binning, Bins};
 pub use context::{Context, Observer, Progress};

@@ -34,6 +34,11 @@ pub(crate) fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| refused::<T>(len))
 }
 
+/// Makes room for `more` values.
+pub(crate) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
+    values.try_reserve(more).map_err(|_| refused::<T>(values.len() + more))
+}
+
 fn refused<T>(len: usize) -> Error {
     Error::Memory { bytes: len.saturating_mul(size_of::<T>()) }
 }

@@ -8,6 +8,7 @@ use faer::{Accum, Mat, MatRef, Par};
 use crate::context::{concat, lock};
 use crate::kernels::vector::sum_pairs;
 use crate::memory::{Buffer, zeros};
+use crate::table::Stored;
 use crate::{Context, Dataset, Result};
 
 /// Columns on each side of one block of distances, and rows in one matrix product.
@@ -175,25 +176,27 @@ fn dense_sums(
     Ok(std::mem::take(&mut lock(&sums)))
 }
 
-/// Products through the rows that two columns share. A gap is not stored, and so counts as 0.
+/// Products through the rows that two columns share.
 fn sparse_sums(
     data: &Dataset,
     columns: &[usize],
     scale: f64,
     context: &Context,
 ) -> Result<Vec<f64>> {
-    let entries = data.map_columns(
-        columns,
-        2,
-        context,
-        || (),
-        |(), _, stored| {
-            let present = stored.entries().filter(|(_, value)| !value.is_nan());
-            Ok(present
-                .map(|(row, value)| (row, value * scale * data.weight(row).sqrt()))
-                .collect::<Vec<_>>())
-        },
-    )?;
+    let scaled = |(): &mut (), _, stored: Stored| {
+        let weighted = |(row, value): (u32, f64)| (row, value * scale * data.weight(row).sqrt());
+        Ok(stored.entries().map(weighted).collect::<Vec<_>>())
+    };
+    let mut entries = data.map_columns(columns, 2, context, || (), scaled)?;
+    // Each row's sum, and its missing values.
+    let mut rows: Vec<[f64; 2]> = zeros(data.table().n_rows())?;
+    for &(row, value) in entries.iter().flatten() {
+        rows[row as usize][usize::from(value.is_nan())] += if value.is_nan() { 1.0 } else { value };
+    }
+    for (row, value) in entries.iter_mut().flatten().filter(|(_, value)| value.is_nan()) {
+        let [sum, missing] = rows[*row as usize];
+        *value = sum / (columns.len() as f64 - missing).max(1.0);
+    }
     let mut starts: Vec<usize> = zeros(data.table().n_rows() + 1)?;
     entries.iter().flatten().for_each(|&(row, _)| starts[row as usize] += 1);
     let work: usize = starts.iter().map(|count| count * count + 8 * count).sum();

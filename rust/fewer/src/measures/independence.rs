@@ -193,7 +193,7 @@ impl Column {
     /// From the logarithm of a p-value for independent rows. Rows that come in lumps of `m` make a
     /// count as likely as independent rows make one `m` times smaller.
     fn pvalue(&self, ln_pvalue: f64) -> f64 {
-        (ln_pvalue / (self.effect.largest * self.heaviest_row)).exp()
+        (ln_pvalue / (self.effect.in_one_group * self.heaviest_row)).exp()
     }
 }
 

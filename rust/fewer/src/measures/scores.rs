@@ -107,6 +107,14 @@ pub(crate) fn over_pairs(summary: &Summary, variances: Variances, score: fn(&Pai
     ratio(sum, total)
 }
 
+/// As [`welch_pvalue`], but a small class must pass with its variance floored too.
+pub(crate) fn cautious_welch_pvalue(summary: &Summary, effect: f64) -> f64 {
+    let mut pairs = pairs(summary, Variances::Floored);
+    let floored =
+        pairs.next().filter(|_| pairs.next().is_none()).map(|only| only.welch_pvalue(effect));
+    welch_pvalue(summary, effect).max(floored.unwrap_or(0.0))
+}
+
 /// Welch's test for two classes, and the F test for more, where rows count `effect` times less.
 pub(crate) fn welch_pvalue(summary: &Summary, effect: f64) -> f64 {
     let mut pairs = pairs(summary, Variances::Own);
@@ -150,7 +158,7 @@ impl ChiSquared {
     }
 
     /// The test with Rao and Scott's correction for a design effect.
-    pub fn under(self, DesignEffect { mean, largest }: DesignEffect) -> Self {
+    pub fn under(self, DesignEffect { mean, largest, .. }: DesignEffect) -> Self {
         Self { statistic: self.statistic / largest, freedom: self.freedom * (mean / largest) }
     }
 

@@ -99,8 +99,8 @@ impl GTest {
             let (terms, chance) = self.weigh(table);
             return pvalue(terms, chance);
         }
-        let (terms, chance) = Self::default().weigh(&table.divided(effect.largest));
-        pvalue(terms, chance.times(effect.mean / effect.largest))
+        let (terms, chance) = Self::default().weigh(&table.divided(effect.in_one_group));
+        pvalue(terms, chance.times(effect.mean / effect.in_one_group))
     }
 
     /// The p-value of independence within each level of a pivot, for a table by pivot and class.

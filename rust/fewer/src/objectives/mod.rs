@@ -153,9 +153,10 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
     sum(values) / values.len() as f64
 }
 
-/// The standard error of the mean of fold scores; 0 for a single one.
-pub(crate) fn standard_error(scores: &[f64]) -> f64 {
-    let (centre, n) = (mean(scores), scores.len() as f64);
-    let squares: f64 = scores.iter().map(|score| (score - centre).powi(2)).sum();
+/// The standard error of the mean difference between two subsets' scores on the same folds; 0 for a
+/// single fold. A fold that is hard for every subset adds nothing to it.
+pub(crate) fn standard_error(scores: &[f64], others: &[f64]) -> f64 {
+    let (centre, n) = (mean(scores) - mean(others), scores.len() as f64);
+    let squares: f64 = scores.iter().zip(others).map(|(a, b)| (a - b - centre).powi(2)).sum();
     (squares / (n - 1.0).max(1.0) / n).sqrt()
 }

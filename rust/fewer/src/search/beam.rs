@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::{Driver, Halt, Search};
 use crate::error::ensure;
+use crate::memory::reserve;
 
 /// Forward search that keeps several distinct subsets of each size. Width 1 is plain
 /// [`Forward`](super::Forward).
@@ -28,6 +29,7 @@ impl Search for Beam {
             let mut children = Vec::new();
             for parent in &beam {
                 let scored = driver.evaluate(parent, driver.additions(parent), self.width)?;
+                reserve(&mut children, scored.len())?;
                 children.extend(scored.into_iter().map(|child| (parent, child)));
             }
             let Some(best) = driver.records.at(size + 1).cloned() else { break };
@@ -35,7 +37,7 @@ impl Search for Beam {
                 break;
             }
             driver.visit(&best);
-            children.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
+            children.sort_unstable_by(|(_, a), (_, b)| a.rank(b));
             let ranked = children.iter().map(|(parent, child)| child.change.apply(parent));
             let mut seen = HashSet::new();
             let distinct = |units: &Vec<usize>| seen.insert(driver.space.columns(units));

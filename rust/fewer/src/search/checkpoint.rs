@@ -12,11 +12,15 @@ use crate::error::ensure;
 use crate::{Error, Result};
 
 const FORMAT: &str = "fewer checkpoint 1";
+/// How often a subset is scored again to see if its scores are random.
+const RETRIES: usize = 3;
 
 pub(super) struct Checkpoint {
     file: File,
     path: PathBuf,
     scores: HashMap<(u128, usize), f64>,
+    /// Whether this job is known to give the stored scores.
+    pub is_verified: bool,
 }
 
 impl Checkpoint {
@@ -65,7 +69,34 @@ impl Checkpoint {
         if intact == 0 {
             file.write_all(header.as_bytes()).map_err(failed)?;
         }
-        Ok(Self { file, path: path.into(), scores })
+        Ok(Self { file, path: path.into(), is_verified: scores.is_empty(), scores })
+    }
+
+    /// Fails unless `rescore` gives a subset's `stored` scores, or differs from them about as much
+    /// as it does from run to run, as a model without a seed does.
+    pub fn verify<E: From<Error>>(
+        &mut self,
+        stored: &[f64],
+        mut rescore: impl FnMut() -> Result<Vec<f64>, E>,
+    ) -> Result<(), E> {
+        let distance =
+            |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>();
+        let fresh = rescore()?;
+        let difference = distance(stored, &fresh);
+        let mut allowed = 1e-6 * stored.iter().map(|score| score.abs()).sum::<f64>();
+        for _ in 0..RETRIES {
+            if difference > allowed {
+                allowed = allowed.max(3.0 * distance(&fresh, &rescore()?));
+            }
+        }
+        ensure!(
+            difference <= allowed,
+            "the checkpoint {} is from another job: a stored subset scores differently now; \
+             delete it or name another file",
+            self.path.display()
+        );
+        self.is_verified = true;
+        Ok(())
     }
 
     /// A score from an earlier run.

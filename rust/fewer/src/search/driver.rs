@@ -57,6 +57,13 @@ pub(super) struct Scored {
     entry: usize,
 }
 
+impl Scored {
+    /// The higher score first, and of equals the subset that was met first.
+    pub fn rank(&self, other: &Self) -> std::cmp::Ordering {
+        other.score.total_cmp(&self.score).then(self.entry.cmp(&other.entry))
+    }
+}
+
 /// Runs a search within its constraints, and remembers what it found.
 pub struct Driver<'a> {
     pub(super) space: Space,

@@ -86,16 +86,22 @@ impl Records {
 
     /// The score that a subset needs to be the answer, as far as is known.
     pub fn bar(&self) -> f64 {
-        let best = self.best();
-        let Some(top) = self.full_score.or(best.map(|best| best.score)) else {
+        let Some(top) = self.full_score.or_else(|| self.best().map(|best| best.score)) else {
             return f64::NEG_INFINITY;
         };
-        top - match (self.tol, self.kind, best) {
-            (Some(tol), ..) => tol.abs(),
-            (_, Kind::Monotone { slack }, _) if self.auto => slack * top.abs(),
-            (_, Kind::Estimate, Some(best)) if self.auto => standard_error(&best.fold_scores),
+        top - match (self.tol, self.kind) {
+            (Some(tol), _) => tol.abs(),
+            (_, Kind::Monotone { slack }) if self.auto => slack * top.abs(),
             _ => 0.0,
         }
+    }
+
+    /// Whether a subset reaches the `bar`, or for estimates is within one standard error of `best`.
+    fn clears(&self, node: &Node, bar: f64, best: Option<&Node>) -> bool {
+        let is_noisy = self.auto && self.tol.is_none() && self.kind == Kind::Estimate;
+        let best = best.filter(|_| is_noisy && !node.fold_scores.is_empty());
+        let error = best.map_or(0.0, |best| standard_error(&best.fold_scores, &node.fold_scores));
+        !self.beats(bar - error, node.score)
     }
 
     /// Whether a score is as good as that of all columns, so that no larger subset can matter.
@@ -105,9 +111,9 @@ impl Records {
 
     /// The answer so far: the smallest subset of an allowed size that clears the bar.
     pub fn leader(&self) -> Option<&Node> {
-        let bar = self.bar();
+        let (bar, best) = (self.bar(), self.best());
         let mut allowed = self.by_size.range(self.sizes.clone()).map(|(_, node)| node);
-        allowed.find(|node| !self.beats(bar, node.score))
+        allowed.find(|node| self.clears(node, bar, best))
     }
 
     /// The leader, or else the subset that is nearest to an allowed size, a smaller one first.
@@ -120,6 +126,9 @@ impl Records {
     /// than the bar, and then fewer units are better.
     pub fn fitness(&self, node: &Node) -> (f64, isize) {
         let bar = self.bar();
-        (if self.beats(bar, node.score) { node.score } else { bar }, -(node.size() as isize))
+        (
+            if self.clears(node, bar, self.best()) { bar } else { node.score },
+            -(node.size() as isize),
+        )
     }
 }

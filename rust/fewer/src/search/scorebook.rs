@@ -143,6 +143,7 @@ impl<'a> Scorebook<'a> {
         wanted: usize,
     ) -> Result<(), Halt> {
         self.check_time()?;
+        self.verify_checkpoint(parent, &candidates)?;
         candidates.sort_by_key(|candidate| candidate.entry);
         candidates.dedup_by_key(|candidate| candidate.entry);
         for seen in 1..self.n_folds {
@@ -158,6 +159,32 @@ impl<'a> Scorebook<'a> {
             }
         }
         self.fill(parent, &candidates, self.n_folds)
+    }
+
+    /// Scores the first stored subset anew, since a fingerprint cannot see inside a scorer.
+    fn verify_checkpoint(
+        &mut self,
+        parent: &[usize],
+        candidates: &[Candidate],
+    ) -> Result<(), Halt> {
+        if self.checkpoint.as_ref().is_none_or(|file| file.is_verified) {
+            return Ok(());
+        }
+        let stored = |entry| self.scores(entry).iter().take_while(|score| !score.is_nan()).count();
+        let Some(first) = candidates.iter().find(|one| stored(one.entry) > 0) else {
+            return Ok(());
+        };
+        let stored = self.scores(first.entry)[..stored(first.entry)].to_vec();
+        let batch = Batch { parent, moves: &[first.change], folds: 0..stored.len() };
+        let Self { objective, context, checkpoint, .. } = self;
+        let rescore = || {
+            let mut scores = vec![f64::NAN; stored.len()];
+            objective.score(&batch, context, &mut |_, fold, score| {
+                scores.get_mut(fold).into_iter().for_each(|slot| *slot = score);
+            })?;
+            Ok(scores)
+        };
+        checkpoint.as_mut().map_or(Ok(()), |file| file.verify(&stored, rescore))
     }
 
     /// Asks for the scores that are missing from the first `n_folds`.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::Options;
 use super::discoveries::Discoveries;
 use crate::measures::information::NO_BITS;
-use crate::measures::null::group_identifiers;
+use crate::measures::null::{counters, group_columns};
 use crate::tally::survey::Survey;
 use crate::tally::{Fingerprint, Source};
 use crate::{Assumption, Context, Reason, Result, Selection, Size, Step, Stop};
@@ -32,6 +32,7 @@ pub(crate) fn by_score(mut columns: Vec<usize>, scores: &[f64]) -> Vec<usize> {
 }
 
 /// Notes the columns that name groups of rows: the caller's, and then any that plainly do.
+/// Notes those that count the rows too.
 pub(crate) fn find_groups(
     survey: &mut Survey,
     source: &dyn Source,
@@ -39,9 +40,14 @@ pub(crate) fn find_groups(
     context: &Context,
 ) -> Result<()> {
     survey.groups.extend(options.groups);
+    survey.identifiers.extend(options.groups);
+    survey.given_groups = options.groups;
     if !options.textbook {
-        let found = group_identifiers(source, survey, context)?;
-        survey.groups.extend(found);
+        for (column, is_identifier) in group_columns(source, survey, context)? {
+            survey.groups.push(column);
+            survey.identifiers.extend(is_identifier.then_some(column));
+        }
+        survey.identifiers.extend(counters(source, context)?);
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use super::ledger::{Ledger, candidates, find_groups, guards};
 use crate::measures::independence::{Outcomes, Test};
 use crate::measures::null::{Null, Scope};
 use crate::measures::numeric::{Summary, summarize};
-use crate::measures::scores::welch_pvalue;
+use crate::measures::scores::{cautious_welch_pvalue, welch_pvalue};
 use crate::measures::significance::discoveries;
 use crate::table::not_numbers;
 use crate::tally::survey::Survey;
@@ -97,6 +97,8 @@ impl Numbers {
         let on_ranks = |columns: &[usize]| {
             let survey = Survey {
                 groups: survey.groups.clone(),
+                given_groups: survey.given_groups,
+                identifiers: survey.identifiers.clone(),
                 ..Survey::new(source, columns, &[], context)?
             };
             let rule = Options::default().rule(Binning::Quantile);
@@ -120,6 +122,9 @@ impl Numbers {
         let summaries = reweighted.as_ref().map_or(&self.summaries, |(summaries, _)| summaries);
         let test = |column: usize, effect: f64| match compared {
             _ if summaries[column].pooled.squares == 0.0 => 1.0,
+            Compared::MeansByWelch if is_strict => {
+                cautious_welch_pvalue(&summaries[column], effect)
+            }
             Compared::MeansByWelch => welch_pvalue(&summaries[column], effect),
             _ => summaries[column].f_test().pvalue(effect),
         };

@@ -46,6 +46,8 @@ impl Resampling {
             .try_for_each(|&j| check_position(j, all.len()))?;
         let mut survey = Survey::new(data, &all, &all, context)?;
         find_groups(&mut survey, data, options, context)?;
+        // A model can use a category only if its levels are on both sides of a split.
+        survey.groups.retain(|column| survey.identifiers.contains(column));
         let mut columns = all;
         options.exclude.iter().for_each(|&column| survey.profiles[column] = Profile::EMPTY);
         columns.retain(|&j| !(survey.profiles[j].is_constant() || survey.is_identifier(j)));

@@ -18,8 +18,11 @@ pub(crate) struct Survey {
     pub profiles: Vec<Profile>,
     /// The distinct values of each category.
     pub levels: HashMap<usize, Levels>,
-    /// The columns that are known to name groups of rows.
+    /// The columns that are known to name groups of rows, and the one that the caller named.
     pub groups: Vec<usize>,
+    pub given_groups: Option<usize>,
+    /// The columns that are known to do no more than name or count rows or groups.
+    pub identifiers: Vec<usize>,
 }
 
 impl Survey {
@@ -40,7 +43,8 @@ impl Survey {
                 return Err(infinite(column));
             }
         }
-        let mut survey = Self { outline, profiles, levels: HashMap::new(), groups: Vec::new() };
+        let (levels, groups, given_groups, identifiers) = Default::default();
+        let mut survey = Self { outline, profiles, levels, groups, given_groups, identifiers };
         survey.find_levels(source, columns, context)?;
         Ok(survey)
     }
@@ -90,7 +94,7 @@ impl Survey {
 
     /// Whether a column only names the rows, or groups of them.
     pub fn is_identifier(&self, column: usize) -> bool {
-        self.groups.contains(&column)
+        self.identifiers.contains(&column)
             || self.outline.categorical[column]
                 && self.levels.get(&column).is_some_and(|levels| {
                     let values = self.outline.n_rows - self.profiles[column].gaps;

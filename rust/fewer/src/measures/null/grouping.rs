@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::DesignEffect;
 use super::contrasts::{Likeness, Scores, Variable, each, sum};
+use super::sample::Sequence;
 use crate::kernels::LANES;
 use crate::measures::groups::Groups;
 use crate::measures::information::ratio;
@@ -18,13 +19,18 @@ pub(super) struct Grouping {
     pairs: f64,
     /// How many of the table's other rows share a row's group, on average.
     pub mates: f64,
+    /// The same in the largest group.
+    most_mates: f64,
+    /// How many of these rows share their group with another of them.
+    pub rows_with_mates: usize,
     /// The standard error of a correlation, where the pairs are only a sample of the table's.
     error: f64,
 }
 
 impl Grouping {
-    /// `groups` and `frequencies` cover the sample, whose `rows` are `spacing` apart in the table.
-    pub fn new(groups: &Groups, frequencies: &[f64], rows: Range<usize>, spacing: f64) -> Self {
+    /// `groups` and `frequencies` cover the whole sample.
+    pub fn new(groups: &Groups, frequencies: &[f64], sequence: &Sequence) -> Self {
+        let (rows, spacing) = (sequence.rows.clone(), sequence.spacing);
         let groups = Groups { ids: groups.ids[rows.clone()].to_vec(), count: groups.count };
         let frequencies = frequencies[rows.clone()].to_vec();
         let mut sizes = vec![0.0; groups.count];
@@ -32,7 +38,12 @@ impl Grouping {
         let pairs: f64 = sizes.iter().map(|size| size * (size - 1.0)).sum();
         let mates = spacing * pairs / sizes.iter().sum::<f64>();
         let error = if spacing > 1.0 { ratio(2.0, pairs).sqrt() } else { 0.0 };
-        Self { rows, groups, frequencies, pairs, mates, error }
+        let others = sizes.iter().copied().fold(1.0, f64::max) - 1.0;
+        // In a sample, the largest group is partly so by luck.
+        let luck = if spacing > 1.0 { 3.0 * others.sqrt() } else { 0.0 };
+        let most_mates = mates.max((others - luck) * spacing);
+        let rows_with_mates = sizes.iter().filter(|&&size| size > 1.0).sum::<f64>() as usize;
+        Self { rows, groups, frequencies, pairs, mates, most_mates, rows_with_mates, error }
     }
 
     /// The intraclass correlations, never negative.
@@ -52,7 +63,27 @@ impl Grouping {
 
     /// 1 + (m - 1) ICC(x) ICC(y), for groups of m rows.
     pub fn effect(&self, x: Likeness, y: Likeness) -> DesignEffect {
-        DesignEffect::of_pairs([(self.mates, x, y)])
+        let in_one_group = DesignEffect::of_pairs([(self.most_mates, x, y)]).largest;
+        DesignEffect { in_one_group, ..DesignEffect::of_pairs([(self.mates, x, y)]) }
+    }
+
+    /// Where each group has a slope of its own, the products of two variables are alike within
+    /// groups even if neither variable is.
+    pub fn effect_of_slopes(&self, x: &Scores, y: &Scores) -> DesignEffect {
+        let products = self.rows.clone().map(|row| x.0[row][0] * y.0[row][0]);
+        let rows = || products.clone().zip(&self.frequencies);
+        let n: f64 = self.frequencies.iter().sum();
+        let mean = rows().map(|(product, rows)| product * rows).sum::<f64>() / n;
+        let (mut sums, mut own) = (vec![0.0; self.groups.count], 0.0);
+        for ((product, rows), &id) in rows().zip(&self.groups.ids) {
+            sums[id as usize] += (product - mean) * rows;
+            own += (product - mean).powi(2) * rows;
+        }
+        let all: f64 = sums.iter().map(|sum| sum * sum).sum();
+        let correlation = ratio(ratio(all - own, self.pairs), own / n).min(1.0);
+        let is_clear = correlation > 5.0 * ratio(2.0, self.pairs).sqrt();
+        let effect = if is_clear { 1.0 + self.mates * correlation } else { 1.0 };
+        DesignEffect::new(1.0, effect)
     }
 
     /// The p-value of a relation between two variables' scores, `x_within` and `y_within`, that are

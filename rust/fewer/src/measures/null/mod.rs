@@ -3,6 +3,7 @@
 //! Where rows are alike, a test has fewer of them than it seems. The factor is the design effect
 //! (Kish, 1965). It differs between columns: one that varies freely within groups loses nothing.
 
+mod clustering;
 mod contrasts;
 mod grouping;
 mod identifiers;
@@ -12,11 +13,11 @@ mod series;
 mod sorting;
 mod weighting;
 
+use clustering::Clustering;
 use contrasts::{Likeness, Variable};
-use grouping::Grouping;
-pub(crate) use identifiers::group_identifiers;
+pub(crate) use identifiers::{counters, group_columns};
 use sample::Sample;
-use series::{Correlogram, OrderEffects, Series};
+use series::{OrderEffects, Series};
 
 use super::groups::Groups;
 use super::shuffles;
@@ -38,15 +39,21 @@ pub(crate) struct DesignEffect {
     pub mean: f64,
     /// For the shape that is worst hit.
     pub largest: f64,
+    /// The same in the largest group, which can fill a level or a tail on its own.
+    pub in_one_group: f64,
 }
 
 impl Default for DesignEffect {
     fn default() -> Self {
-        Self { mean: 1.0, largest: 1.0 }
+        Self::new(1.0, 1.0)
     }
 }
 
 impl DesignEffect {
+    fn new(mean: f64, largest: f64) -> Self {
+        Self { mean, largest, in_one_group: largest }
+    }
+
     /// For each kind of pair: how many a row is in, and how alike the column and the target are.
     fn of_pairs(kinds: impl IntoIterator<Item = (f64, Likeness, Likeness)>) -> Self {
         let mut sums = [[1.0; 4]; 4];
@@ -56,15 +63,23 @@ impl DesignEffect {
             }
         }
         let largest = sums.as_flattened().iter().copied().fold(1.0, f64::max);
-        Self { mean: sums[3][3].max(1.0), largest }
+        Self::new(sums[3][3].max(1.0), largest)
     }
 
     fn max(self, other: Self) -> Self {
-        Self { mean: self.mean.max(other.mean), largest: self.largest.max(other.largest) }
+        self.combined(other, f64::max)
     }
 
     fn times(self, other: Self) -> Self {
-        Self { mean: self.mean * other.mean, largest: self.largest * other.largest }
+        self.combined(other, |a, b| a * b)
+    }
+
+    fn combined(self, other: Self, by: fn(f64, f64) -> f64) -> Self {
+        Self {
+            mean: by(self.mean, other.mean),
+            largest: by(self.largest, other.largest),
+            in_one_group: by(self.in_one_group, other.in_one_group),
+        }
     }
 }
 
@@ -138,6 +153,7 @@ impl Null {
 
         if let Some(data) = data.filter(|data| data.has_importances()) {
             let own = data.rows().iter().map(|&row| data.weight(row) / data.frequency(row));
+            this.assumption.effective_rows *= weighting::balance(data);
             this.heaviest_row = own.fold(1.0, f64::max);
             if this.heaviest_row > 1.0 {
                 let effects = weighting::effects(data, survey, scope.suspects, context)?;
@@ -167,43 +183,37 @@ impl Null {
         {
             examined = scope.columns;
         }
-        let (groups, sequences) = (groups(sample, survey)?, sample.sequences());
-        let scattered = &sequences[sequences.len() - 1];
-        let grouping = |(_, groups): &(_, Groups)| {
-            let rows = scattered.rows.clone();
-            let grouping = Grouping::new(groups, &sample.frequencies, rows, scattered.spacing);
-            let likeness = grouping.likeness(&target.scores);
-            (grouping, likeness)
-        };
-        let groupings: Vec<_> = groups.iter().map(grouping).collect();
-        let first =
-            groups.first().zip(groupings.first()).map(|((column, groups), (grouping, _))| {
-                self.assumption.dependence =
-                    Dependence::Groups { column: *column, size: 1.0 + grouping.mates };
-                examined = scope.columns;
-                let target_within = target.scores.within(groups);
-                (groups, grouping, Correlogram::new(&target_within, &sequences), target_within)
-            });
+        let of_groups = |(column, groups)| Clustering::new(column, groups, sample, &target);
+        let mut clusterings: Vec<_> = groups(sample, survey)?.into_iter().map(of_groups).collect();
+        let is_given = |own: &Clustering| own.column.is_none() || own.column == survey.given_groups;
+        // The caller's groups lead, and then those that matter most to the target.
+        clusterings.sort_by(|a, b| {
+            is_given(b).cmp(&is_given(a)).then(b.target_effect().total_cmp(&a.target_effect()))
+        });
+        if let Some(first) = clusterings.first() {
+            self.assumption.dependence =
+                Dependence::Groups { column: first.column, size: first.size() };
+            examined = scope.columns;
+        }
 
         let serial = self.serial.0.clone();
         let examined = if examined.is_empty() { &serial } else { examined };
         let found = sample.map(examined, context, |column, x| {
             let of_order = series.as_ref().map(|series| series.effects(column, &x));
-            let mut effect = of_order.map(counted).unwrap_or_default();
             let mut likeness = of_order.map_or(0.0, |effects| effects.likeness);
-            for (groups, y) in &groupings {
-                let own = groups.likeness(&x.scores);
-                (effect, likeness) = (effect.max(groups.effect(own, *y)), likeness.max(own.mean()));
+            // A candidate that names groups is tested on the rows, since its levels are the groups.
+            let applies = |own: &&Clustering| {
+                !survey.groups.contains(&column)
+                    || own.column.is_none_or(|j| survey.is_identifier(j))
+            };
+            let (mut effect, mut within) = (DesignEffect::default(), None);
+            for (place, own) in clusterings.iter().enumerate().rev().filter(|(_, own)| applies(own))
+            {
+                within = (place == 0).then(|| own.pvalue_within(&x, effect.largest));
+                let (own_effect, own_likeness) = own.effect(&x);
+                (effect, likeness) = (effect.max(own_effect), likeness.max(own_likeness));
             }
-            let within = first.as_ref().map(|(groups, grouping, order, target_within)| {
-                let own = x.scores.within(groups);
-                let effect = match order.is_white() {
-                    true => 1.0,
-                    false => Correlogram::new(&own, &sequences).effect(order).largest,
-                };
-                grouping.pvalue_within((&x, &own), (&target, target_within), effect)
-            });
-            (effect, likeness, within)
+            (effect.max(of_order.map(counted).unwrap_or_default()), likeness, within)
         })?;
         for (&column, found) in examined.iter().zip(found) {
             (self.effects[column], self.likeness[column], self.within[column]) = found;
@@ -231,6 +241,9 @@ impl Null {
             .zip(shifts)
             .filter_map(|(&column, shifts)| Some((column, shifts?)))
             .unzip();
+        if series.find_hidden_key(sample, &shifts)? {
+            return self.probe(sample, series, scope, context);
+        }
         self.serial.0 = serial;
         if shifts.len() <= probes.len() / 32 {
             return Ok(false);
@@ -276,7 +289,10 @@ impl Null {
         let whole = || Sample::whole(data, survey);
         Ok(Blocks(match self.assumption.dependence {
             Dependence::Independent => None,
-            Dependence::Groups { .. } => Some(groups(&whole()?, survey)?.swap_remove(0).1.ids),
+            Dependence::Groups { column, .. } => {
+                let mut all = groups(&whole()?, survey)?.into_iter();
+                all.find(|(own, _)| *own == column).map(|(_, groups)| groups.ids)
+            }
             Dependence::Runs { .. } => {
                 let whole = whole()?;
                 let shifts = whole.map(serial, context, |_, x| shifts(&x))?;

@@ -7,7 +7,7 @@ use crate::binning::{Binning, Bins, bin_count};
 use crate::measures::groups::Groups;
 use crate::tally::cuts::Rule;
 use crate::tally::survey::Survey;
-use crate::tally::{SAMPLE_ROWS, Source, WINDOW_ROWS, sample_rows};
+use crate::tally::{SAMPLE_ROWS, Source, WINDOW_ROWS, sample_rows, window_rows};
 use crate::{Context, Dataset, Result, Table, Target};
 
 /// Bins this fine lose almost nothing of a column's ranks.
@@ -73,6 +73,13 @@ impl<'a> Sample<'a> {
         let windows = Sequence { rows: count..all, spacing: 1.0, longest_lag };
         let scattered = Sequence { rows: 0..count, spacing, longest_lag: f64::INFINITY };
         [windows, scattered].into_iter().filter(|sequence| !sequence.rows.is_empty()).collect()
+    }
+
+    /// About where each row is in the table.
+    pub fn positions(&self) -> Vec<f64> {
+        let scattered = sample_rows(self.n_rows, self.scattered().rows().len());
+        let all = scattered.into_iter().chain(window_rows(self.n_rows));
+        all.take(self.frequencies.len()).map(|position| position as f64).collect()
     }
 
     pub fn values(&self, column: usize) -> Result<Vec<f64>> {

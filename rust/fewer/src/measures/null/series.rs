@@ -5,20 +5,35 @@ use super::contrasts::{Likeness, Scores, Variable, each, sum};
 use super::grouping::Grouping;
 use super::sample::{Sample, Sequence};
 use super::sorting::Sorting;
+use crate::kernels::vector::dot;
+use crate::kernels::{self, Lanes};
 use crate::measures::groups::Groups;
 use crate::{Context, Result};
 
 /// An autocorrelation counts from this many standard errors, if it rests on this many stretches.
 const SIGNIFICANT: f64 = 4.0;
 const LEAST_STRETCHES: usize = 16;
+/// A noisy target may hide its order, and costs nothing unless a column has one too.
+const SIGNIFICANT_IN_TARGET: f64 = 3.2;
+/// A season is looked for at each lag up to this.
+const LONGEST_SEASON: usize = 64;
 
 /// Autocorrelations at lags 1, 2, 3, 4, 6, 8, 12 and so on, for as long as they stay positive;
 /// none where no lag is significant. Longer lags are taken between sums of neighbouring rows, so
 /// that a weak likeness over a long range shows too.
-pub(super) struct Correlogram(Vec<(f64, Likeness)>);
+pub(super) struct Correlogram {
+    points: Vec<(f64, Likeness)>,
+    /// That of a shift at every lag from 1, where it is clear; none unless one is beyond doubt.
+    seasons: Vec<f64>,
+}
 
 impl Correlogram {
     pub fn new(scores: &Scores, sequences: &[Sequence]) -> Self {
+        Self::from_errors(scores, sequences, SIGNIFICANT)
+    }
+
+    fn from_errors(scores: &Scores, sequences: &[Sequence], significant: f64) -> Self {
+        let seasons = seasons(&scores.0[sequences[0].rows.clone()]);
         let (mut points, mut first_significant) = (Vec::new(), None);
         for Sequence { rows, spacing, longest_lag } in sequences {
             let (mut sums, n) = (scores.0[rows.clone()].to_vec(), rows.len() as f64);
@@ -32,7 +47,7 @@ impl Correlogram {
                     let likeness = Likeness::new(sum(products).map(|sum| sum / pairs), variances);
                     if lag <= *longest_lag {
                         let errors = likeness.strongest() * pairs.sqrt();
-                        if errors > SIGNIFICANT && sums.len() >= LEAST_STRETCHES {
+                        if errors > significant && sums.len() >= LEAST_STRETCHES {
                             first_significant.get_or_insert(points.len());
                         }
                         points.push((lag, likeness));
@@ -45,7 +60,7 @@ impl Correlogram {
                 width *= 2.0;
             }
         }
-        let Some(first) = first_significant else { return Self(Vec::new()) };
+        let Some(first) = first_significant else { return Self { points: Vec::new(), seasons } };
         for aspect in 0..4 {
             let mut later = points[first..].iter_mut().map(|(_, likeness)| &mut likeness.0[aspect]);
             later
@@ -54,23 +69,35 @@ impl Correlogram {
                 .chain(later)
                 .for_each(|rest| *rest = 0.0);
         }
-        Self(points)
+        Self { points, seasons }
     }
 
     /// Whether the rows look independent.
     pub fn is_white(&self) -> bool {
-        self.0.is_empty()
+        self.points.is_empty() && self.seasons.is_empty()
     }
 
     /// Bartlett's 1 + 2 Σ acf(x) acf(y), with straight lines between the lags.
     pub fn effect(&self, other: &Self) -> DesignEffect {
-        let lag = |k: usize| self.0.get(k).or(self.0.last()).map_or(0.0, |point| point.0);
+        let lag = |k: usize| self.points.get(k).or(self.points.last()).map_or(0.0, |point| point.0);
         let terms =
-            self.0.iter().zip(&other.0).enumerate().map(|(k, (&(_, x), &(_, y)))| {
+            self.points.iter().zip(&other.points).enumerate().map(|(k, (&(_, x), &(_, y)))| {
                 (lag(k + 1) - k.checked_sub(1).map_or(0.0, lag), x, y)
             });
-        DesignEffect::of_pairs(terms)
+        let seasonal: f64 = self.seasons.iter().zip(&other.seasons).map(|(x, y)| x * y).sum();
+        DesignEffect::of_pairs(terms).max(DesignEffect::new(1.0, 1.0 + 2.0 * seasonal))
     }
+}
+
+fn seasons(rows: &[Lanes<f64>]) -> Vec<f64> {
+    let shifts: Vec<f64> = rows.iter().map(|row| row[0]).collect();
+    let (n, level) = (shifts.len(), kernels::level());
+    let products = |lag: usize| dot(level, &shifts[..n - lag], &shifts[lag..]);
+    let (squares, error) = (products(0), (n as f64).sqrt().recip());
+    let lags = 1..=LONGEST_SEASON.min(n / 4);
+    let all = lags.map(|lag| if squares > 1e-9 { products(lag) / squares } else { 0.0 });
+    let clear: Vec<f64> = all.map(|r| if r.abs() > 3.0 * error { r } else { 0.0 }).collect();
+    if clear.iter().any(|r| r.abs() > 5.0 * error) { clear } else { Vec::new() }
 }
 
 /// The order of the rows, where the target's neighbouring values are alike.
@@ -100,7 +127,8 @@ impl<'a> Series<'a> {
         context: &Context,
     ) -> Result<Option<Self>> {
         let sequences = sample.sequences();
-        let correlogram = Correlogram::new(&target.scores, &sequences);
+        let correlogram =
+            Correlogram::from_errors(&target.scores, &sequences, SIGNIFICANT_IN_TARGET);
         if correlogram.is_white() {
             return Ok(None);
         }
@@ -108,12 +136,18 @@ impl<'a> Series<'a> {
         Ok(Some(Self { sequences, target, correlogram, sorting, runs: Vec::new() }))
     }
 
+    /// Whether the rows turn out to be sorted by a score of the columns with these `shifts`.
+    pub fn find_hidden_key(&mut self, sample: &Sample, shifts: &[Vec<f64>]) -> Result<bool> {
+        let found = Sorting::by_score(self.sorting.as_ref(), sample, self.target, shifts)?;
+        Ok(found.map(|sorting| self.sorting = Some(sorting)).is_some())
+    }
+
     /// Runs start in the same rows in all columns, which costs more than their autocorrelations
     /// say. So they are looked for in the `shifts` of some columns, and then serve as groups.
     pub fn find_runs(&mut self, sample: &Sample, shifts: &[Vec<f64>]) {
         let grouping = |sequence: &Sequence| {
             let runs = runs(shifts, sequence);
-            Grouping::new(&runs, &sample.frequencies, sequence.rows.clone(), sequence.spacing)
+            Grouping::new(&runs, &sample.frequencies, sequence)
         };
         self.runs = self.sequences.iter().map(grouping).collect();
     }
@@ -132,17 +166,20 @@ impl<'a> Series<'a> {
             return OrderEffects::default();
         }
         let (own, y) = (Correlogram::new(&x.scores, &self.sequences), self.target);
-        let Some(likeness) = own.0.first().map(|(_, first)| first.mean().max(0.0)) else {
+        if own.is_white() {
             return OrderEffects::default();
-        };
+        }
+        let likeness = own.points.first().map_or(0.0, |(_, first)| first.mean().max(0.0));
+        let can_drift = !self.sorting.as_ref().is_some_and(Sorting::fixes_every_row);
         let with_residual = |kept: &Variable, correlogram: &Correlogram, other: &Variable| {
             let residual = kept.residual_of(&other.scores);
-            let left = Correlogram::new(&residual, &self.sequences);
+            let left = Correlogram::from_errors(&residual, &self.sequences, SIGNIFICANT_IN_TARGET);
             let runs = self.runs.iter().filter(|_| !left.is_white());
             let runs =
                 runs.map(|runs| runs.effect(runs.likeness(&kept.scores), runs.likeness(&residual)));
             let runs = runs.fold(DesignEffect::default(), DesignEffect::max);
-            OrderEffects { series: correlogram.effect(&left), runs, likeness }
+            let series = if can_drift { correlogram.effect(&left) } else { Default::default() };
+            OrderEffects { series, runs, likeness }
         };
         let both = [with_residual(x, &own, y), with_residual(y, &self.correlogram, x)];
         let largest = |effects: &OrderEffects| effects.series.max(effects.runs).largest;

@@ -54,8 +54,22 @@ fn effect(totals: &[f64], squares: &[f64], kind: Kind) -> DesignEffect {
     };
     let lanes = each(&spread(squares), &spread(totals), ratio);
     let varying = lanes.iter().filter(|&&effect| effect > 0.0).count();
-    DesignEffect {
-        mean: ratio(lanes.iter().sum(), varying as f64),
-        largest: lanes.into_iter().fold(0.0, f64::max),
-    }
+    DesignEffect::new(
+        ratio(lanes.iter().sum(), varying as f64),
+        lanes.into_iter().fold(0.0, f64::max),
+    )
+}
+
+/// A comparison of classes is only as good as its smallest. This is the share of the effective rows
+/// that is left where weights shrink some classes more than others.
+pub(super) fn balance(data: &Dataset) -> f64 {
+    let labels = data.classes();
+    let mut counts = vec![0.0; labels.count];
+    data.rows()
+        .iter()
+        .for_each(|&row| counts[labels.of(data, row) as usize] += data.frequency(row));
+    let unevenness = |totals: &[f64]| {
+        totals.iter().sum::<f64>() * totals.iter().map(|&total| ratio(1.0, total)).sum::<f64>()
+    };
+    (unevenness(&counts) / unevenness(&labels.totals(data))).min(1.0)
 }

@@ -137,8 +137,11 @@ impl Rfe {
                 step.score = mean(&step.fold_scores);
             }
             let best = path.iter().max_by(|a, b| a.score.total_cmp(&b.score));
-            let bar = best.map_or(0.0, |best| best.score - standard_error(&best.fold_scores));
-            kept = sizes[path.iter().rposition(|step| step.score >= bar).unwrap_or(0)];
+            let is_close = |step: &Step| {
+                let error = |best: &Step| standard_error(&best.fold_scores, &step.fold_scores);
+                best.is_some_and(|best| step.score >= best.score - error(best))
+            };
+            kept = sizes[path.iter().rposition(is_close).unwrap_or(0)];
         }
         let order = rounds.iter().rev().flat_map(|round| round.gone.iter().rev());
         let units: Vec<usize> = order.copied().take(kept).collect();

@@ -50,6 +50,42 @@ impl LinearSvm {
         folds: &[Fold],
         context: &Context,
     ) -> Result<Selection> {
+        let curves =
+            if rfe.size == Size::Auto { self.curves(data, rfe, folds, context)? } else { vec![] };
+        self.run(data, rfe, &curves, context)
+    }
+
+    /// The first half of [`eliminate`](Self::eliminate): each fold's [`Rfe::curve`].
+    pub fn curves(
+        &self,
+        data: &Dataset,
+        rfe: &Rfe,
+        folds: &[Fold],
+        context: &Context,
+    ) -> Result<Vec<Vec<f64>>> {
+        self.check(data)?;
+        Fold::check(folds, data.table().n_rows())?;
+        let curve = |(): &mut (), (index, fold): (usize, &Fold)| {
+            let mut model = Fitted::new(self, data, &fold.train, &fold.test, context)?;
+            model.check_scorer(index)?;
+            rfe.curve(&mut model, context)
+        };
+        context.map(usize::MAX, folds.iter().enumerate(), || (), curve)
+    }
+
+    /// The second half: [`Rfe::run`] on all rows.
+    pub fn run(
+        &self,
+        data: &Dataset,
+        rfe: &Rfe,
+        curves: &[Vec<f64>],
+        context: &Context,
+    ) -> Result<Selection> {
+        self.check(data)?;
+        rfe.run(&mut Fitted::new(self, data, data.rows(), &[], context)?, curves, context)
+    }
+
+    fn check(&self, data: &Dataset) -> Result<()> {
         ensure!(
             self.c > 0.0 && self.c.is_finite(),
             "C must be positive and finite; got {}",
@@ -62,21 +98,7 @@ impl LinearSvm {
                 || (self.owners.len() == n_columns && self.owners.iter().all(|&j| j < n_columns)),
             "owners must name a column for each of the table's {n_columns}"
         );
-        let mut curves = Vec::new();
-        if rfe.size == Size::Auto {
-            Fold::check(folds, data.table().n_rows())?;
-            curves = context.map(
-                usize::MAX,
-                folds.iter().enumerate(),
-                || (),
-                |(), (index, fold)| {
-                    let mut model = Fitted::new(self, data, &fold.train, &fold.test, context)?;
-                    model.check_scorer(index)?;
-                    rfe.curve(&mut model, context)
-                },
-            )?;
-        }
-        rfe.run(&mut Fitted::new(self, data, data.rows(), &[], context)?, &curves, context)
+        Ok(())
     }
 }
 

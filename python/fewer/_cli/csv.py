@@ -1,0 +1,164 @@
+"""Reads a text file as columns of text. What they mean is for the input gate to say."""
+
+import io
+import re
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import charset_normalizer
+import pyarrow
+from pyarrow import csv
+
+from fewer import _checks
+
+_CHUNK = 1 << 22
+_HEAD_RECORDS = 200
+_QUOTED = re.compile(r'"[^"]*"')
+_RECORD = re.compile(r'(?:"[^"]*"|[^\r\n])*(?:\r\n?|\n|$)')
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class CsvFile:
+    def __init__(self, path: str, options: Namespace) -> None:
+        self.path, self._encoding = path, options.encoding or _encoding(path)
+        with self._lines() as lines:
+            head = "".join(lines.readlines(_CHUNK)).removeprefix("\ufeff")
+        records = [
+            found[0] for found, _ in zip(_RECORD.finditer(head), range(_HEAD_RECORDS), strict=False)
+        ]
+        if not head.strip():
+            raise ValueError(f"{path} is empty.")
+        self._delimiter = options.delimiter or max("\t;|,", key=lambda d: _regularity(records, d))
+        rows = [self._fields(record) for record in records]
+        self._skip = options.skip
+        if self._skip is None:
+            self._skip = len(_LINE_END.findall("".join(records[: _header(rows, options.target)])))
+        first = _RECORD.match(_LINE_END.split(head, self._skip)[-1] if self._skip else head)
+        header = self._fields(first[0] if first else "")
+        self._has_header = not options.no_header
+        self._names = _named(header if self._has_header else [""] * len(header), options.target)
+        # A separator at the end of each line leaves a column without a name or values.
+        used = max(
+            len(row) - next((k for k, v in enumerate(row[::-1]) if v), len(row)) for row in rows
+        )
+        self.schema = pyarrow.schema((name, pyarrow.string()) for name in self._names[:used])
+
+    def _lines(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(pyarrow.input_stream(self.path), self._encoding, newline="")
+
+    def _parsing(self, **more: Any) -> Any:
+        return csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=True, **more)
+
+    def _fields(self, record: str) -> list[str]:
+        if not record.strip():
+            return []
+        text = io.BytesIO(record.rstrip("\r\n").encode() + b"\n")
+        try:
+            names = csv.read_csv(
+                text, csv.ReadOptions(use_threads=False, block_size=_CHUNK), self._parsing()
+            ).column_names
+        except pyarrow.ArrowInvalid:
+            names = [record]
+        return [name.strip() for name in names]
+
+    def read(self, names: list[str], at_once: bool) -> Iterator[Any]:
+        """Tables of these columns. An empty field is null."""
+        faults = []
+
+        def judge(row: Any) -> str:
+            if not row.text.replace(self._delimiter, "").strip():
+                return "skip"
+            faults.append(row)
+            return "error"
+
+        reading = csv.ReadOptions(
+            block_size=_CHUNK,
+            skip_rows=self._skip,
+            skip_rows_after_names=self._has_header,
+            column_names=self._names,
+            encoding=self._encoding,
+        )
+        converting = csv.ConvertOptions(
+            column_types=self.schema,
+            include_columns=names,
+            null_values=[""],
+            strings_can_be_null=True,
+        )
+        how = (self.path, reading, self._parsing(invalid_row_handler=judge), converting)
+        last = None
+        try:
+            for part in [csv.read_csv(*how)] if at_once else csv.open_csv(*how):
+                last = part[-1:].to_pylist() or last
+                yield pyarrow.table(part)
+        except pyarrow.ArrowInvalid as error:
+            cause = self._fault(faults[0]) if faults else f"{error}; look for a stray quote."
+            raise ValueError(f"In {self.path}, {cause}") from None
+        if last:
+            self._check_last_row(last[0])
+
+    def _fault(self, row: Any) -> str:
+        start = _LINE_END.split(row.text)[0]
+        with self._lines() as lines:
+            line = next((k for k, own in enumerate(lines, 1) if own.rstrip("\r\n") == start), "?")
+        if start.count('"') % 2:
+            return f'line {line} has a stray quote. Close it, or write it as "" inside quotes.'
+        return (
+            f"line {line} has {row.actual_columns} field(s) where the header has "
+            f"{row.expected_columns}. Fix or remove it; a value that holds {self._delimiter!r} "
+            "needs double quotes."
+        )
+
+    def _check_last_row(self, row: dict[str, str | None]) -> None:
+        first, last = row.get(self._names[0]) or "", row.get(self._names[-1]) or ""
+        if last.endswith(("\n", "\r")):
+            raise ValueError(f"In {self.path}, a stray quote before {last[:30]!r} is never closed.")
+        if re.fullmatch(r"(?i)\s*((grand )?totals?|sum):?\s*", first):
+            _checks.warn(f"The last row, {first!r}, looks like a row of totals; if so, remove it.")
+
+
+def _encoding(path: str) -> str:
+    """That of the first stretch of the file that is not plain ASCII."""
+    with io.BufferedReader(pyarrow.input_stream(path)) as file:
+        stretches = iter(lambda: file.read(_CHUNK) + file.readline(), b"")
+        sample = next((own for own in stretches if not own.isascii()), b"")
+    known = ["utf_8", "cp1252", "utf_16"]
+    best = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=100).best()
+    if best is None:
+        raise UnicodeError(f"{path} is in an unknown encoding")
+    return best.encoding
+
+
+def _regularity(records: list[str], delimiter: str) -> tuple[bool, int]:
+    """Whether most records hold the delimiter, and how many hold it equally often."""
+    counts = Counter(_QUOTED.sub("", record).count(delimiter) for record in records)
+    del counts[0]
+    return bool(counts), max(counts.values(), default=0)
+
+
+def _header(rows: list[list[str]], target: str) -> int:
+    """The first row that names the target, or else that is as wide as most and is no title."""
+    width = Counter(len(row) for row in rows if row).most_common(1)[0][0]
+    for place, row in enumerate(rows):
+        filled = [field.casefold() for field in row if field]
+        is_full = len(row) == width and (row[-1] or 2 * len(filled) > width + 1)
+        if is_full or (len(filled) > 1 and target.strip().casefold() in filled):
+            return place
+    return 0
+
+
+def _named(header: list[str], target: str) -> list[str]:
+    """A name of its own for each column."""
+    names: dict[str, None] = {}
+    for position, given in enumerate(header):
+        name, copy = given or f"column{position}", 0
+        while name in names or (copy and name in header):
+            copy += 1
+            name = f"{given}_{copy}"
+        if copy and given.casefold() == target.strip().casefold():
+            raise ValueError(f"The header names the target {given!r} twice; rename one.")
+        if copy:
+            _checks.warn(f"The header repeats {given!r}; the later column is called {name!r}.")
+        names[name] = None
+    return list(names)
