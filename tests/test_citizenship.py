@@ -175,6 +175,7 @@ def test_under_a_memory_cap_oversized_jobs_raise_and_the_interpreter_lives():
             lambda: Embedded().fit(*dense(100_000, 20_000)),
             lambda: LaplacianScore(n_neighbors=50_000).fit(dense(100_000, 4)[0]),
             lambda: ReliefF(1).fit(*dense(5000, 100_000)),
+            lambda: SubsetSearch(Ridge(), search=search.Beam(5000)).fit(*dense(30, 3000, 30)),
             lambda: PrincipalFeatures().fit(dense(5000, 5000)[0]),
             lambda: Ranker("knn_mutual_info").fit(*diagonal(10_000_000)),
         ]

@@ -3,11 +3,14 @@
 import csv
 import gzip
 import json
+import signal
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import fewer
@@ -48,9 +51,10 @@ def run(tmp_path, monkeypatch, capsys):
     return run
 
 
-def assert_clean_result(outcome):
+def assert_clean_result(outcome, warning=None):
     status, out, err = outcome
-    assert (status, err) == (0, "")
+    assert status == 0, err
+    assert err == "" if warning is None else warning in err
     result = json.loads(out)
     assert [name.lower() for name in result["selected"]] == FRAME.columns[FITTED.selected_].tolist()
     assert [column["score"] for column in result["columns"]] == pytest.approx(FITTED.scores_)
@@ -78,14 +82,12 @@ def test_the_command_prints_the_report(tmp_path):
         FRAME.to_csv(index=False, date_format="%d/%m/%Y"),
         FRAME.rename(columns=str.upper).to_csv(index=False),
         "Customers, by month\n\n" + CLEAN,
-        CLEAN.replace(",left", ",Left ", 3).replace("Côte", "CO\u0302TE", 9),
         CLEAN.replace(",", ", "),
         CLEAN.replace("\nc7,", "\n\n,,,,,\nc7,") + ",,,,,\n",
         CLEAN.replace("\nc7,", "\n   \nc7,"),
         CLEAN.replace("\n", "\r\n", 50),
         "Customers,,,,,\nExported,2024,,,,\n,,,,,\n" + CLEAN,
         CLEAN.replace("\n", ",\n"),
-        CLEAN.replace(",left", ",left.", 3).replace("stayed", "\uff53tayed\xa0", 3),
         CLEAN.replace("\nc7,", "\n'c7,").replace("\nc9,", "\nc9',"),
         FRAME.to_csv(index=False, date_format="%m/%d/%y"),
     ],
@@ -97,14 +99,12 @@ def test_the_command_prints_the_report(tmp_path):
         "day first",
         "capitals",
         "title",
-        "labels",
         "spaces",
         "empty rows",
         "a line of spaces",
         "mixed line ends",
         "padded title",
         "trailing separators",
-        "periods and wide letters",
         "apostrophes",
         "short years",
     ],
@@ -114,34 +114,112 @@ def test_files_as_people_save_them_give_the_clean_result(run, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause", "options"),
+    ("text", "warning"),
     [
-        (FRAME.to_csv(index=False, sep=";", decimal=","), "'spend'", ["--decimal", ","]),
+        (CLEAN.replace(",left", ",Left ", 3).replace("Côte", "CO\u0302TE", 9), "count as one"),
+        (CLEAN.replace(",left", ",left.", 3).replace("stayed", "\uff53tayed\xa0", 3), "as one"),
+        (CLEAN + "Total,560000,,,200,left\n,,,,,\n", "totals and was left out"),
+        (CLEAN + "c400,1,,,,?\nc401,1,,,,\n", "2 row(s) without a label"),
+    ],
+    ids=["letter case", "periods and wide letters", "totals", "no label"],
+)
+def test_what_is_merged_or_left_out_is_said(run, text, warning):
+    assert_clean_result(run(text, "--json"), warning)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (FRAME.to_csv(index=False, sep=";", decimal=","), ["--decimal", ","]),
         (
             FRAME.assign(spend=FRAME.spend.map("{:,}".format)).to_csv(index=False),
-            "'spend'",
             ["--thousands", ","],
         ),
-        (FRAME.to_csv(index=False, na_rep="unknown"), "'noise'", ["--na", "unknown"]),
-        (
-            FRAME.to_csv(index=False, date_format="%d %b %Y"),
-            "'joined'",
-            ["--date-format", "%d %b %Y"],
-        ),
-        (CLEAN.encode("latin-1"), "encoding", ["--encoding", "latin-1"]),
-        (CLEAN.replace("Côte", "€").encode("cp1252"), "cp1252", ["--encoding", "cp1252"]),
-        (
-            FRAME.to_csv(index=False, date_format="%d/%m/%y"),
-            "'joined'",
-            ["--date-format", "%d/%m/%y"],
-        ),
-        (CLEAN.replace("left", "None"), "missing label", ["--categorical", "churned"]),
+        (FRAME.to_csv(index=False, na_rep="unknown"), ["--na", "unknown"]),
+        (FRAME.to_csv(index=False, date_format="%d %b %Y"), ["--date-format", "%d %b %Y"]),
+        (CLEAN.encode("latin-1"), ["--encoding", "latin-1"]),
+        (CLEAN.replace("Côte", "€").encode("cp1252"), ["--encoding", "cp1252"]),
+        (CLEAN.encode("utf-16"), ["--encoding", "utf-16"]),
+        (FRAME.to_csv(index=False, date_format="%d/%m/%y"), ["--date-format", "%d/%m/%y"]),
+        (CLEAN.replace("left", "None"), ["--categorical", "churned"]),
+        ("Title\n\n" + FRAME.to_csv(index=False, sep="|"), ["--skip", "2", "--delimiter", "|"]),
     ],
-    ids=["decimal", "thousands", "gaps", "dates", "latin-1", "cp1252", "short years", "None"],
+    ids=[
+        "decimal",
+        "thousands",
+        "gaps",
+        "dates",
+        "latin-1",
+        "cp1252",
+        "utf-16",
+        "short years",
+        "None",
+        "skip",
+    ],
 )
-def test_other_spellings_name_the_option_that_mends_them(run, text, cause, options):
-    assert_refused(run(text), cause, options[0])
+def test_other_spellings_need_no_option_and_take_one(run, text, options):
+    assert_clean_result(run(text, "--json"))
     assert_clean_result(run(text, "--json", *options))
+
+
+def test_a_file_too_large_to_load_is_streamed(run, monkeypatch):
+    monkeypatch.setattr("fewer._cli.run._LOADED", 0)
+    monkeypatch.setattr("fewer._cli.csv._CHUNK", 2048)
+    text = FRAME.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
+    assert_clean_result(run(text + "c400;1;;;;?\n", "--json"), "1 row(s) without")
+
+
+def test_a_file_without_a_header(run, capsys):
+    run(FRAME.to_csv(index=False, header=False))
+    for target in ("column5", "5", "-1"):
+        assert main(["data.csv", "--no-header", f"--target={target}", "--json"]) == 0
+        names = json.loads(capsys.readouterr().out)["selected"]
+        assert names == [f"column{j}" for j in FITTED.selected_]
+
+
+@pytest.mark.parametrize("file", ["data.csv", "data.parquet"])
+def test_the_exact_name_wins_and_a_name_may_hold_a_line_break(run, file):
+    frame = FRAME.rename(columns={"noise": "Churned", "spend": "spend\r\n(€)"})
+    text = frame.to_parquet() if "parquet" in file else frame.to_csv(index=False)
+    result = json.loads(run(text, "--json", file=file)[1])
+    assert (result["target"], result["selected"][0]) == ("churned", "spend\r\n(€)")
+
+
+def test_only_folders_between_the_files_are_columns(run, tmp_path):
+    (tmp_path / "spend=5").mkdir()
+    assert_clean_result(run(CLEAN, "--json", file="spend=5/data.csv"))
+    shuffled = FRAME.sample(frac=1, random_state=0)
+    shuffled.to_parquet(tmp_path / "spend=5/parts", partition_cols=["country"])
+    result = json.loads(run(None, "--json", file="spend=5/parts")[1])
+    assert sorted(own["feature"] for own in result["columns"]) == sorted(FRAME.columns[:-1])
+    assert set(result["selected"]) == set(FITTED.get_feature_names_out())
+
+
+def test_parquet_keeps_its_types_and_may_hold_json(run):
+    table = pa.table(FRAME.assign(wait=pd.to_timedelta(FRAME.spend, "s")))
+    table = table.append_column("extra", pa.array(['{"a": 1}', "[]"] * 200, pa.json_()))
+    pq.write_table(table, "data.parquet")
+    assert run(None, "--include=wait,extra", "-o", "out.parquet", file="data.parquet")[0] == 0
+    assert pq.read_table("out.parquet")["wait"] == table["wait"]
+
+
+def test_a_closed_pipe_is_no_error(tmp_path):
+    (tmp_path / "data.csv").write_text(CLEAN, "utf-8")
+    command = [sys.executable, "-m", "fewer", tmp_path / "data.csv", "--target", "churned"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_being_terminated_leaves_nothing_behind(run, tmp_path, monkeypatch):
+    def terminated(path, *_):
+        path.write_text("half")
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("fewer._cli.output._write_text", terminated)
+    with pytest.raises(SystemExit, match="143"):
+        run(CLEAN, "--output", "out.csv")
+    assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
 
 
 def test_dates_that_could_go_either_way_are_refused(run):
@@ -149,14 +227,6 @@ def test_dates_that_could_go_either_way_are_refused(run):
     assert_refused(
         run(early.to_csv(index=False, date_format="%m/%d/%Y")), "'joined'", "--date-format"
     )
-
-
-def test_each_file_of_a_glob_must_show_the_order_of_its_dates(run, tmp_path):
-    early = FRAME.joined.dt.day <= 12
-    FRAME[~early].to_csv(tmp_path / "a.csv", index=False, date_format="%m/%d/%Y")
-    FRAME[early].to_csv(tmp_path / "b.csv", index=False, date_format="%m/%d/%Y")
-    assert_refused(run(None, file="?.csv"), "'joined'", "--date-format")
-    assert_clean_result(run(None, "--json", "--date-format", "%m/%d/%Y", file="?.csv"))
 
 
 def test_points_that_may_group_thousands_are_refused(run):
@@ -176,12 +246,13 @@ def test_points_that_may_group_thousands_are_refused(run):
         (CLEAN.replace("\nc7,", "\nc7,x,"), "line 9 has 7 field"),
         (CLEAN + "# c400,1\n", "line 402 has 2 field"),
         (CLEAN.replace("\nc7,", '\n"c7,'), "line 9 has a stray quote"),
-        (CLEAN + "Total,560000,,,200,left\n", "row of totals"),
-        (CLEAN.replace("noise", "Churned"), "twice"),
-        (FRAME.assign(spend=["1.5", "(2.5)"] * 200).to_csv(), "'(2.5)'. Save it as plain"),
-        (FRAME.assign(spend=FRAME.spend.map("{} kg".format)).to_csv(), "kg'. Save it as plain"),
+        (
+            "Title\n\n" + CLEAN.replace("\nc3,", '\n"c\n3",').replace("\nc7,", "\nc7,x,"),
+            "line 12 has",
+        ),
+        (CLEAN.replace("noise", "churned"), "twice"),
     ],
-    ids=["empty", "long", "short", "quote", "totals", "two targets", "brackets", "units"],
+    ids=["empty", "long", "short", "quote", "below a title", "two targets"],
 )
 def test_a_refusal_names_the_cause(run, text, cause):
     assert_refused(run(text), cause)
@@ -215,8 +286,8 @@ def test_gzip_and_a_file_named_twice(run, tmp_path, capsys):
 
 
 def test_one_late_word_among_numbers_is_noticed(run):
-    rows = "".join(f"{i % 7}.5,{i % 2}\n" for i in range(50_000))
-    assert_refused(run(f"x,churned\n{rows}oops,1\n"), "'x'", "'oops'")
+    rows = "".join(f"{i % 70}.5,{i % 2}\n" for i in range(50_000))
+    assert "'x' is numbers but for 'oops'" in run(f"x,churned\n{rows}oops,1\n")[2]
 
 
 def test_parquet_and_globs(run, tmp_path):

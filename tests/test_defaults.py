@@ -43,7 +43,7 @@ def test_weak_real_columns_beat_identifiers_constants_copies_and_noise(selector,
             "one": 1,
             "best": best,
             "copy": best,
-            "zip": rng.integers(200, size=800).astype(str),
+            "zip": [f"z{k}" for k in rng.integers(200, size=800)],
             "second": second,
             "third": third,
         }
@@ -135,8 +135,8 @@ def test_outliers_do_not_carry_skewed_noise_through(selector):
 
 
 def test_a_number_that_is_unique_in_each_row_is_no_identifier():
-    x = np.arange(100)
-    assert fewer.MRMR().fit(x[:, None], x < 50).selected_.tolist() == [0]
+    x = 3 * np.arange(100)
+    assert fewer.MRMR().fit(x[:, None], x < 150).selected_.tolist() == [0]
 
 
 def test_textbook_has_no_guards():
@@ -190,10 +190,11 @@ def test_the_report_shows_names_as_typed_and_sums_up_the_rest():
         "score",
         "reason",
         "related_to",
+        "read_as",
     ]
     assert frame.feature.tolist() == names
     assert frame["rank"].dropna().tolist() == [1, 2]
-    assert report.to_frame("polars").shape == (100, 6)
+    assert report.to_frame("polars").shape == (100, 7)
 
 
 def test_with_no_eligible_column_the_warning_does_not_blame_chance():

@@ -96,7 +96,7 @@ def test_auto_eliminates_inside_each_fold(n_classes, scoring, engine):
     )
     np.testing.assert_allclose([step["fold_scores"] for step in ours.path_], scores[::-1])
     means = scores.mean(axis=1)
-    bar = means.max() - scores[means.argmax()].std(ddof=1) / np.sqrt(3)
+    bar = means.max() - (scores[means.argmax()] - scores).std(axis=1, ddof=1) / np.sqrt(3)
     assert len(ours.selected_) == np.argmax(means >= bar) + 1
 
 

@@ -312,7 +312,7 @@ def test_a_column_that_cannot_be_read_is_named_and_can_be_excluded(value):
 
 
 def test_periods_and_the_widest_integers_are_numbers():
-    rows = np.arange(200)
+    rows = np.arange(5, 205)
     expected = fewer.Ranker().fit(rows[:, None], rows > 80).scores_
     periods = pd.DataFrame({"x": pd.period_range("2000", periods=200, freq="M")})
     for frame in (periods, pl.DataFrame({"x": rows}).cast(pl.Int128)):

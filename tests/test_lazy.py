@@ -19,6 +19,7 @@ from sklearn.base import clone
 import fewer
 from fewer._lazy import dask as dask_parts
 from fewer._lazy import stream
+from fewer._lazy.table import LazyTable
 from tables import signal
 
 NUMBERS = list("abcdef")
@@ -185,7 +186,9 @@ def test_sql_intervals_are_numbers_and_an_excluded_list_is_not_read():
 
 def test_an_identifier_with_more_levels_than_are_kept_is_still_recognized():
     rows = pl.int_range(600_000)
-    frame = pl.select(id=rows.cast(str), pair=(rows // 2).cast(str), x=rows % 2, y=rows % 2).lazy()
+    frame = pl.select(
+        id="r" + rows.cast(str), pair="p" + (rows // 2).cast(str), x=rows % 2, y=rows % 2
+    ).lazy()
     report = fewer.MRMR(exclude=["pair"]).fit(frame, "y").report().to_dict()
     assert report["reason"] == ["identifier", "excluded", "selected"]
     with pytest.raises(ValueError, match=r"'pair' has about (29|30)\d{4} levels"):
@@ -239,3 +242,41 @@ def test_shards_can_move_between_processes(monkeypatch):
     frame = customers(500)
     eager = fewer.JMI(5).fit(frame.drop(columns="y"), frame.y)
     assert_same(fewer.JMI(5).fit(dd.from_pandas(frame, npartitions=2), "y"), eager)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda lazy, keys: lazy.drop_duplicates(),
+        lambda lazy, keys: lazy.merge(keys, on="key", broadcast=True),
+        lambda lazy, keys: lazy.sort_values("key", shuffle_method="tasks"),
+        lambda lazy, keys: lazy.repartition(partition_size="20kB"),
+    ],
+    ids=["drop_duplicates", "broadcast merge", "sort by tasks", "repartition by size"],
+)
+def test_after_partitions_are_combined_the_target_must_be_a_column(step):
+    X, y = signal(2000, 6)
+    frame = pd.DataFrame(X, columns=NUMBERS).assign(key=np.arange(2000) * 7 % 50, y=y)
+    keys = dd.from_pandas(pd.DataFrame({"key": range(50)}), npartitions=2)
+    lazy = step(dd.from_pandas(frame, npartitions=8), keys)
+    expected = fewer.scores.f_test(frame.drop(columns="y"), y)[0]
+    np.testing.assert_allclose(fewer.Ranker("f_test").fit(lazy, "y").scores_, expected)
+    for table in (lazy[NUMBERS], lazy[NUMBERS].to_dask_array(lengths=True)):
+        with pytest.raises(ValueError, match="persist"):
+            fewer.CMIM().fit(table, y)
+
+
+@pytest.mark.parametrize("scan", [pl.scan_parquet, dd.read_parquet])
+def test_a_file_that_is_replaced_during_a_fit_is_noticed(scan, tmp_path, monkeypatch):
+    X, y = signal(500, 6)
+    frame, path = pd.DataFrame(X, columns=NUMBERS).assign(y=y), tmp_path / "rows.parquet"
+    frame.to_parquet(path)
+    check = LazyTable._check_pass
+
+    def check_and_replace(lazy, checksums):
+        check(lazy, checksums)
+        frame.assign(c=X[::-1, 2]).to_parquet(path)
+
+    monkeypatch.setattr(LazyTable, "_check_pass", check_and_replace)
+    with pytest.raises(ValueError, match="changed while it was read: column 'c'"):
+        fewer.CMIM().fit(scan(path), "y")

@@ -163,7 +163,7 @@ def test_every_score_fits_select_k_best(name):
 
 
 def test_a_criterion_says_what_it_cannot_take():
-    X = pd.DataFrame({"size": [1, 2, 3, 4], "town": list("abab")})
+    X = pd.DataFrame({"size": [1, 2, 3, 4], "town": list("abac")})
     with pytest.raises(ValueError, match="'town' is text.*fisher needs numbers.*information_gain"):
         Ranker("fisher").fit(X, [0, 0, 1, 1])
     with pytest.raises(ValueError, match="t_test compares classes"):

@@ -232,7 +232,7 @@ def test_few_rows_give_the_neighbours_there_are():
     "method", [fewer.ReliefF, fewer.MultiSURF, fewer.LaplacianScore, fewer.EntropyRank]
 )
 def test_a_job_of_hours_is_refused_and_the_error_names_the_mend(method):
-    X = np.arange(8_000_000, dtype=np.float32)[:, None]
+    X = np.arange(5, 8_000_005, dtype=np.float32)[:, None]
     with pytest.raises(ValueError, match="n_samples"):
         method(1).fit(X, np.arange(X.shape[0]) % 2)
 

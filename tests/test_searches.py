@@ -146,7 +146,12 @@ def test_backward_auto_can_keep_every_column(tol):
 
 def test_auto_keeps_the_smallest_subset_within_one_standard_error():
     def scoring(spy, X, y):
-        return [0.7, 0.9, 0.91][X.shape[1] - 1] + (0.02 if y[0] == 0 else -0.02)
+        # The first fold is easier for every subset, and most of all for the largest.
+        return [0.7, 0.9, 0.91][X.shape[1] - 1] + swings[X.shape[1] - 1] * (1 if y[0] == 0 else -1)
+
+    swings = [0.05, 0.05, 0.055]
+    assert len(fewer.SFS(Spy(), scoring=scoring, cv=2).fit(*labelled(3)).selected_) == 3
+    swings[2] = 0.07
 
     selector = fewer.SFS(Spy(), scoring=scoring, cv=2).fit(*labelled(3))
     assert selector.selected_.tolist() == [0, 1]
@@ -305,7 +310,7 @@ def test_a_pipeline_gets_frames_with_names_and_dtypes():
     model = make_pipeline(
         make_column_transformer(encode, remainder="passthrough"), LogisticRegression()
     )
-    selector = fewer.SFS(model, n_features_to_select=1, cv=2).fit(frame, pd.Series(y))
+    selector = fewer.SFS(model, n_features_to_select=1, cv=2).fit(frame, pd.Series(y, frame.index))
     assert (selector.get_feature_names_out().tolist(), selector.search_score_) == (["kind"], 1)
     polars = fewer.SFS(TREE, n_features_to_select=2, cv=2).fit(pl.DataFrame(X), y)
     assert polars.path_ == fewer.SFS(TREE, n_features_to_select=2, cv=2).fit(X, y).path_
@@ -384,7 +389,7 @@ def impatient(spy, X, y):
     return spy.score(X, y)
 
 
-def test_an_interrupted_search_keeps_its_best_and_resumes_without_a_repeated_fit(tmp_path):
+def test_an_interrupted_search_keeps_its_best_and_resumes_by_rescoring_one_subset(tmp_path):
     file = tmp_path / "scores"
     selector = fewer.SFS(Spy(), scoring=impatient, n_features_to_select=4, cv=3)
     whole = selector.fit(*labelled(6)).path_
@@ -396,12 +401,12 @@ def test_an_interrupted_search_keeps_its_best_and_resumes_without_a_repeated_fit
     assert (selector.stop_reason_, selector.path_) == ("interrupted", whole[:2])
     assert selector.transform(X).shape == (12, 2)
     assert selector.fit(X, y).path_ == whole
-    assert len(set(FITS)) == len(FITS) == 3 * (6 + 5 + 4 + 3)
+    assert len(set(FITS)) == len(FITS) - 3 == 3 * (6 + 5 + 4 + 3)
 
     written = file.read_bytes()
     file.write_bytes(written[:-5])
     assert selector.fit(*labelled(6)).path_ == whole
-    assert (len(FITS), file.read_bytes()) == (1, written)
+    assert (len(FITS), file.read_bytes()) == (3 + 1, written)
 
 
 KILLED = """
@@ -426,7 +431,7 @@ def test_another_process_resumes_one_that_was_killed(tmp_path):
         subprocess.run([*command, at], capture_output=True, text=True) for at in "30"
     )
     assert killed.stdout == "fit 1\n" * 10 + "fit 2\n" * 8
-    assert resumed.stdout == "fit 3\n" * 6 + "fit 4\n" * 4 + "[4 2 3 0]\n"
+    assert resumed.stdout == "fit 1\n" * 2 + "fit 3\n" * 6 + "fit 4\n" * 4 + "[4 2 3 0]\n"
 
 
 @pytest.mark.parametrize("engine", ["native", "sklearn"])

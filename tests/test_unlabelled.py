@@ -108,7 +108,7 @@ def test_weights_repeat_rows_for_principal_features(n_rows):
 
 def test_principal_features_name_a_column_of_text():
     with pytest.raises(ValueError, match=r"'b' is text.*LaplacianScore"):
-        fewer.PrincipalFeatures().fit(pd.DataFrame({"a": [1, 2, 3], "b": list("xyx")}))
+        fewer.PrincipalFeatures().fit(pd.DataFrame({"a": [1, 2, 3], "b": list("xyz")}))
 
 
 @every

@@ -52,6 +52,9 @@ class Filter(Selector):
         is_textbook = _checks.flag("textbook", getattr(self, "textbook", False))
         if is_textbook and data.weights is not None and not (data.weights % 1).any():
             data.weights, data.frequencies = None, data.row_weights
+        binning = getattr(self, "binning", None)
+        if is_textbook and isinstance(binning, str) and binning in ("auto", "mdl"):
+            data.table.keep_flags_whole()
         return data
 
     def _fit(self, data: Data) -> Self:

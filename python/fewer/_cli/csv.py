@@ -1,6 +1,7 @@
 """Reads a text file as columns of text. What they mean is for the input gate to say."""
 
 import io
+import itertools
 import re
 from argparse import Namespace
 from collections import Counter
@@ -9,7 +10,7 @@ from typing import Any
 
 import charset_normalizer
 import pyarrow
-from pyarrow import csv
+from pyarrow import compute, csv
 
 from fewer import _checks
 
@@ -17,6 +18,7 @@ _CHUNK = 1 << 22
 _HEAD_RECORDS = 200
 _QUOTED = re.compile(r'"[^"]*"')
 _RECORD = re.compile(r'(?:"[^"]*"|[^\r\n])*(?:\r\n?|\n|$)')
+_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum):?\s*")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -82,21 +84,18 @@ class CsvFile:
         )
         converting = csv.ConvertOptions(
             column_types=self.schema,
-            include_columns=names,
+            include_columns=list(dict.fromkeys([self._names[0], *names])),
             null_values=[""],
             strings_can_be_null=True,
         )
         how = (self.path, reading, self._parsing(invalid_row_handler=judge), converting)
-        last = None
         try:
-            for part in [csv.read_csv(*how)] if at_once else csv.open_csv(*how):
-                last = part[-1:].to_pylist() or last
-                yield pyarrow.table(part)
+            parts = [csv.read_csv(*how)] if at_once else map(pyarrow.table, csv.open_csv(*how))
+            for part, following in itertools.pairwise(itertools.chain(parts, [None])):
+                yield self._ended(part) if following is None else part
         except pyarrow.ArrowInvalid as error:
             cause = self._fault(faults[0]) if faults else f"{error}; look for a stray quote."
             raise ValueError(f"In {self.path}, {cause}") from None
-        if last:
-            self._check_last_row(last[0])
 
     def _fault(self, row: Any) -> str:
         start = _LINE_END.split(row.text)[0]
@@ -110,12 +109,22 @@ class CsvFile:
             "needs double quotes."
         )
 
-    def _check_last_row(self, row: dict[str, str | None]) -> None:
-        first, last = row.get(self._names[0]) or "", row.get(self._names[-1]) or ""
-        if last.endswith(("\n", "\r")):
-            raise ValueError(f"In {self.path}, a stray quote before {last[:30]!r} is never closed.")
-        if re.fullmatch(r"(?i)\s*((grand )?totals?|sum):?\s*", first):
-            _checks.warn(f"The last row, {first!r}, looks like a row of totals; if so, remove it.")
+    def _ended(self, part: Any) -> Any:
+        """The last part, checked, and without a last row that sums up the others."""
+        last = (
+            part[self._names[-1]][-1:].to_pylist() if self._names[-1] in part.schema.names else []
+        )
+        if last and (last[0] or "").endswith(("\n", "\r")):
+            raise ValueError(
+                f"In {self.path}, a stray quote before {last[0][:30]!r} is not closed."
+            )
+        firsts = part[0].drop_null()
+        if len(firsts) and _TOTAL.fullmatch(name := firsts[-1].as_py()):
+            is_total = compute.equal(part[0], name).fill_null(False)
+            if compute.sum(is_total).as_py() == 1:
+                _checks.warn(f"The last row, {name!r}, looks like totals and was left out.")
+                return part.filter(compute.invert(is_total))
+        return part
 
 
 def _encoding(path: str) -> str:

@@ -57,6 +57,11 @@ class Table:
                 kinds[position] = "booleans"
         return kinds
 
+    def keep_flags_whole(self) -> None:
+        """Make two labels a category again, since MDL would merge them where they say little."""
+        flags = (j for j, reading in self.readings.items() if reading.format == "flag")
+        self.categorical = sorted({*self.categorical, *flags})
+
     def refuse_ambiguous(self, ignored: Iterable[int]) -> None:
         unclear = {j for j, reading in self.readings.items() if reading.is_ambiguous}
         if unclear := unclear.difference(ignored):

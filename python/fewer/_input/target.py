@@ -59,6 +59,8 @@ def resolve(
     Classes are in scikit-learn's order. For regression it is the number of each, and None.
     """
     if isinstance(labels, list):
+        # The number 1 and the text "1" are two labels.
+        is_text = is_text and len(set(map(str, labels))) == len(labels)
         numbers = text_numbers(list(map(str, labels)), task) if is_text else None
         if numbers is not None and task != "classification":
             found, places = np.unique(numbers, return_inverse=True)
@@ -106,7 +108,7 @@ def _refuse_fractions(values: Array) -> None:
 
 def _label_codes(labels: list[Any], merge: bool) -> tuple[Array, list[Any]]:
     if merge:
-        texts = list(map(str, labels))
+        texts = text.as_texts(labels)
         if doubt := text.doubt(texts, text.Reading()):
             _checks.warn(f"y {doubt}.")
         if marks := [mark for mark in texts if mark.strip() in ("", "?")]:

@@ -1,8 +1,10 @@
 """Reads a column of text as what it spells: numbers, dates, a flag or labels."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from fewer._input.table import Array
 _MISSING = ["", " ", "?", "NA", "N/A", "NULL", "null", "None"]
 #: The rows that say whether a column is worth trying as plain numbers.
 _FIRST_ROWS = 64
+#: Such as 1.5kg or 12 km, but not 1st or 4G.
+_MEASURE = re.compile(r"\s*-?\d+([.,]\d+ ?| )[^\d\s]{1,5}\s*")
 
 
 class Reading(NamedTuple):
@@ -41,10 +45,16 @@ class Reading(NamedTuple):
         return self.format not in ("labels", "flag") and not self.is_ambiguous
 
 
+def as_texts(labels: list[Any]) -> list[str]:
+    """Labels as text in one Unicode form."""
+    texts = list(map(str, labels))
+    return texts if "".join(texts).isascii() else [normalize("NFKC", own) for own in texts]
+
+
 def spellings(column: Column) -> list[str]:
     """The text of each level. A category is as its owner coded it, unless it is a flag."""
     if column.is_text:
-        return list(map(str, columns.as_list(column.levels)))
+        return as_texts(columns.as_list(column.levels))
     return [f"#{str(level).encode().hex()}" for level in columns.as_list(column.levels[:3])]
 
 
@@ -55,9 +65,9 @@ def interpret(column: Column, texts: list[str], reading: Reading, origin: Any = 
     if not column.is_text and reading.format != "flag":
         return column
     labels = _core.read_labels(texts)
-    if reading.format != "flag" and labels == texts:
-        return column
     distinct = reading.labels or [label for label in dict.fromkeys(labels) if label is not None]
+    if reading.format != "flag" and len(distinct) == len(labels):
+        return column._replace(levels=distinct)
     code: dict[str | None, int] = {label: position for position, label in enumerate(distinct)}
     codes = columns.by_level(column, np.array([code.get(label, -1) for label in labels], int), -1)
     if reading.format != "flag":
@@ -112,6 +122,8 @@ def doubt(texts: list[str], reading: Reading) -> str | None:
     if reading.has_values:
         return None
     if reading.format == "labels" and len(texts) >= 20:
+        if all(map(_MEASURE.fullmatch, texts[:20])):
+            return f"has units, as in {texts[0]!r}, so it is read as labels"
         for name in ("decimal point", "decimal comma"):
             if len(_core.read_texts(texts[:20], name)[1]) <= 3:
                 odd = _core.read_texts(texts, name)[1]

@@ -136,7 +136,8 @@ class DaskFrame(DaskParts):
 
     def set_target(self, y: Any) -> None:
         self._series = self._whole = None
-        is_mixed = mixes_partitions(_delayed(self.native)[0].dask)
+        parts = _delayed(self.native)
+        is_mixed = mixes_partitions(parts[0].dask) or len(parts) != len(self._partitions([0]))
         if isinstance(y, str):
             y = self.native[self.names[self._position_of_target(y)]]
         elif hasattr(y, "map_partitions"):

@@ -85,24 +85,23 @@ def read_lazy(
         raise TypeError("With a lazy table, groups is the name or position of a column.")
     excluded = set(head.positions("exclude", exclude))
     labelled = set(head.labelled)
-    unsure = [j for j in range(head.n_columns) if _is_open(head, j) and j not in excluded]
+    unsure = [j for j in range(head.n_columns) if _is_open(head, j, j in excluded)]
     census = lazy.census(task, unsure, [k for k, j in enumerate(unsure) if j in labelled])
-    table, coded = _settled(head, excluded, unsure, census)
+    table, coded = _settled(head, unsure, census)
     lazy.codebook = Codebook(table, labelled, coded, excluded, *census.classes())
     lazy.checksums = Checksums()
     return Data(table, n_classes=lazy.codebook.n_classes, group_column=groups, parts=lazy)
 
 
-def _is_open(head: Table, column: int) -> bool:
+def _is_open(head: Table, column: int, is_excluded: bool) -> bool:
     """Whether later rows may change how a column is read."""
     if column in head.evidence:
         return not head.evidence[column].is_final()
-    return bool(np.isnan(head.column(column)[0]) and np.isnan(head.column(column)).all())
+    values = head.column(column)
+    return bool(not is_excluded and np.isnan(values[0]) and np.isnan(values).all())
 
 
-def _settled(
-    head: Table, excluded: set[int], unsure: list[int], census: Census
-) -> tuple[Table, set[int]]:
+def _settled(head: Table, unsure: list[int], census: Census) -> tuple[Table, set[int]]:
     """The whole table without its values, and the columns that the gate codes."""
     table = Table(sum(census.lengths), head.n_columns, head.names, kinds=head.kinds)
     table.origins, table.readings, coded = head.origins, head.readings, set(head.levels)
@@ -117,7 +116,6 @@ def _settled(
             coded.add(j)
         for own, new in ((table.origins, found.origins), (table.kinds, found.kinds)):
             own |= {j: new[k]} if k in new else {}
-    table.readings |= dict.fromkeys(excluded & table.readings.keys(), Reading())
     for j, reading in table.readings.items():
         (coded.discard if reading.has_values or reading.format == "flag" else coded.add)(j)
     table.categorical = sorted(coded.union(head.labelled))

@@ -197,7 +197,7 @@ def naming_text(table: Table, exclude: list[int]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        text = table.levels.keys() - set(exclude)
+        text = {*table.levels, *table.readings} - set(exclude)
         if text and "could not convert" in str(error):
             error.add_note(
                 f"{table.describe(min(text))} is text or a category. Exclude it, put an encoder "

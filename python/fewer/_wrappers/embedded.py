@@ -233,13 +233,12 @@ def _weigh(
 
 
 def _pvalues(scores: Array, copies: Array) -> Array:
-    """Trees favour columns of many levels, so each is measured against its own copies first."""
-    centres, variances = copies.mean(axis=0), copies.var(axis=0)
-    spreads = np.sqrt(variances + variances.mean()) + np.finfo(float).eps * scores.max()
-    spreads[spreads == 0] = 1
-    chance = np.sort((copies - centres) / spreads, axis=None)
-    above = len(chance) - np.searchsorted(chance, (scores - centres) / spreads)
-    return np.where(scores > 0, (1 + above) / (1 + len(chance)), 1.0)
+    """Trees favour columns of many levels, so each is measured in units of its own copies."""
+    usual = copies.mean() or 1.0
+    others = (copies.sum(axis=0) - copies) / max(len(copies) - 1, 1)
+    chance = np.sort(copies / (others + usual), axis=None)
+    above = len(chance) - np.searchsorted(chance, scores / (copies.mean(axis=0) + usual))
+    return (1 + above) / (1 + len(chance))
 
 
 def _side_by_side(X: Any, copy: Any) -> Any:

@@ -224,10 +224,11 @@ _PIPELINE = dict.fromkeys(("memory", "steps", "verbose"), _anything) | {
 
 def _untested(estimator: Any, tests: dict[str, Test]) -> set[str] | None:
     """The parameters that pass no test but are at their defaults; None if any other fails."""
-    defaults = inspect.signature(type(estimator)).parameters
+    signature = inspect.signature(type(estimator)).parameters
+    defaults = {name: repr(own.default) for name, own in signature.items()}
     params = estimator.get_params(deep=False)
     failing = {name for name, value in params.items() if not (name in tests and tests[name](value))}
-    is_default = all(repr(params[name]) == repr(defaults[name].default) for name in failing)
+    is_default = all(repr(params[name]) == defaults.get(name) for name in failing)
     return failing if is_default else None
 
 

@@ -67,6 +67,8 @@ class Searcher(Wrapper):
         if self.estimator is None:
             refuse_params(params)
             data = self._read(X, y, metadata)
+            if self.measure in (None, "cfs") or read_binning(self.binning) == "mdl":
+                data.table.keep_flags_whole()
         else:
             data, y = self._read_for_estimator(X, y, metadata)
         limits = self._limits(data.table)
