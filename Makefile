@@ -5,21 +5,32 @@ SOURCES := Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo test oldest lint docs packages bench
+.PHONY: demo test oldest newest lint docs packages bench
 
 demo: .venv/built
 	$(BIN)/uv pip install --quiet pandas
 	$(BIN)/python examples/demo.py
 
-test: lint docs oldest
+test: lint docs
 	$(BIN)/python -m mypy.stubtest fewer._core
 	cargo test --release --quiet -p fewer
 	$(BIN)/pytest -q
 
-# The tests that lean on scikit-learn, with its oldest supported version in front of the newest.
-oldest: .venv/dev .venv/built
-	$(BIN)/uv pip install --quiet --compile-bytecode --no-deps --target .venv/oldest 'scikit-learn==1.6.0'
-	PYTHONPATH=.venv/oldest $(BIN)/pytest -q $(addprefix tests/test_,sklearn.py input.py evaluation.py searches.py native_models.py elimination.py)
+# The Python tests on the lowest version of each package that pyproject.toml allows.
+oldest: .venv/built
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(call test_in,.venv/oldest,--resolution lowest-direct)
+
+# The same on the newest Python and packages. It needs micromamba.
+newest: .venv/built
+	rm -rf .venv/newest
+	micromamba create --quiet --yes --prefix $(CURDIR)/.venv/newest --channel conda-forge python
+	$(call test_in,.venv/newest)
+
+define test_in
+$(BIN)/uv pip install --quiet --compile-bytecode --python $(1)/bin/python $(2) -r pyproject.toml --group test
+PYTHONPATH=$(CURDIR)/python $(1)/bin/python -m pytest -q -p no:cacheprovider
+endef
 
 # The manual as a site, in site/.
 docs: .venv/dev .venv/built

@@ -4,6 +4,7 @@ theme: readthedocs
 nav:
   - index.md
   - which-method.md
+  - input.md
   - chance.md
   - filters.md
   - neighbors.md

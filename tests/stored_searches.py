@@ -9,7 +9,7 @@ import fewer
 
 ROWS = np.arange(120)
 X = pd.DataFrame({f"x{k}": ROWS * (3 + 2 * k) % (11, 13, 17, 19)[k] / 4 for k in range(4)})
-IS_RARE = X.x1 + X.x2 > 4.5
+IS_RARE = X.x1 + X.x2 > 5.5
 JOBS = {
     "native": (fewer.SFS(Ridge()), X.to_numpy(), (X.x1 + X.x3).to_numpy()),
     "rare_class": (fewer.SFS(GaussianNB()), X.to_numpy(), IS_RARE.to_numpy()),

@@ -261,9 +261,16 @@ def test_after_partitions_are_combined_the_target_must_be_a_column(step):
     lazy = step(dd.from_pandas(frame, npartitions=8), keys)
     expected = fewer.scores.f_test(frame.drop(columns="y"), y)[0]
     np.testing.assert_allclose(fewer.Ranker("f_test").fit(lazy, "y").scores_, expected)
-    for table in (lazy[NUMBERS], lazy[NUMBERS].to_dask_array(lengths=True)):
-        with pytest.raises(ValueError, match="persist"):
-            fewer.CMIM().fit(table, y)
+    with pytest.raises(ValueError, match="persist"):
+        fewer.CMIM().fit(lazy[NUMBERS], y)
+
+
+def test_an_array_from_a_sorted_frame_takes_no_separate_target():
+    X, y = signal(2000, 6)
+    lazy = dd.from_pandas(pd.DataFrame(X, columns=NUMBERS), npartitions=4)
+    array = lazy.sort_values("a", shuffle_method="tasks").to_dask_array(lengths=True)
+    with pytest.raises(ValueError, match="persist"):
+        fewer.CMIM().fit(array, y)
 
 
 @pytest.mark.parametrize("scan", [pl.scan_parquet, dd.read_parquet])
