@@ -169,6 +169,17 @@ def test_a_file_too_large_to_load_is_streamed(run, monkeypatch):
     assert_clean_result(run(text + "c400;1;;;;?\n", "--json"), "1 row(s) without")
 
 
+def test_rare_signs_do_not_hide_that_a_file_is_utf_8(run):
+    spend = FRAME.spend.map("\u20b9{:,.2f}".format)
+    assert_clean_result(run(FRAME.assign(spend=spend).to_csv(index=False), "--json"))
+
+
+def test_files_are_joined_whatever_the_letter_case_of_their_names(run, tmp_path):
+    FRAME[:150].to_csv(tmp_path / "a.csv", index=False)
+    FRAME[150:].rename(columns=str.upper).to_csv(tmp_path / "b.csv", index=False)
+    assert_clean_result(run(None, "--json", file="?.csv"))
+
+
 def test_a_file_without_a_header(run, capsys):
     run(FRAME.to_csv(index=False, header=False))
     for target in ("column5", "5", "-1"):
@@ -251,8 +262,9 @@ def test_points_that_may_group_thousands_are_refused(run):
             "line 12 has",
         ),
         (CLEAN.replace("noise", "churned"), "twice"),
+        (CLEAN.replace("\nc7,", '\n"c7,').replace("\nc30,", '\nc30",'), "line 9 has a stray"),
     ],
-    ids=["empty", "long", "short", "quote", "below a title", "two targets"],
+    ids=["empty", "long", "short", "quote", "below a title", "two targets", "two quotes"],
 )
 def test_a_refusal_names_the_cause(run, text, cause):
     assert_refused(run(text), cause)
@@ -287,7 +299,10 @@ def test_gzip_and_a_file_named_twice(run, tmp_path, capsys):
 
 def test_one_late_word_among_numbers_is_noticed(run):
     rows = "".join(f"{i % 70}.5,{i % 2}\n" for i in range(50_000))
-    assert "'x' is numbers but for 'oops'" in run(f"x,churned\n{rows}oops,1\n")[2]
+    assert (
+        "'x' is numbers or dates but for values such as 'oops'"
+        in run(f"x,churned\n{rows}oops,1\n")[2]
+    )
 
 
 def test_parquet_and_globs(run, tmp_path):
@@ -355,6 +370,8 @@ def test_saved_values_keep_their_spelling(run):
         "long": [str(10**22 + 1), str(10**22 + 3)],
         "longer": [str(10**45 + 1), str(10**45 + 3)],
         "version": ["1,10", "1,1"],
+        "phone": ["+49176369616", "+49176369617"],
+        "born": ["25/03/55", "26/03/55"],
         "note": ["a\r\n  \nb", "NA"],
     }
     values = exact | {"price": ["-1,50", "2,00"], "day": ["31.01.2024", "01.02.2024"]}

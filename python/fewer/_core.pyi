@@ -13,6 +13,7 @@ from fewer._wrappers.native import Native
 
 __all__ = [
     "CRITERIA",
+    "TEXT_FORMATS",
     "Resampling",
     "Shard",
     "TextEvidence",
@@ -51,6 +52,7 @@ __all__ = [
 
 __version__: str
 CRITERIA: list[str]
+TEXT_FORMATS: list[str]
 
 def simd_level() -> str: ...
 def discretize(data: Data, strategy: str, n_bins: int | None, job: Job) -> list[Array]: ...

@@ -29,7 +29,7 @@ TEXT = {
             What ``y`` is. With "auto", text and up to 20 distinct whole numbers are classes.""",
     "categorical_features": """
         categorical_features : "from_dtype", list of str or int, or mask, default="from_dtype"
-            Columns to take as labels, as typed, though they hold numbers or text that spells them.""",
+            Columns to take as labels, as typed, even if they hold or spell numbers.""",
     "n_bins": """
         n_bins : int or "auto", default="auto"
             Bins for each column of numbers; "auto" is ``n ** (1 / 3) / 1.4`` within 3 to 8.""",

@@ -5,7 +5,7 @@ import itertools
 import re
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import charset_normalizer
@@ -18,7 +18,8 @@ _CHUNK = 1 << 22
 _HEAD_RECORDS = 200
 _QUOTED = re.compile(r'"[^"]*"')
 _RECORD = re.compile(r'(?:"[^"]*"|[^\r\n])*(?:\r\n?|\n|$)')
-_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum):?\s*")
+_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|average|mean)\s*(:|\(.*\))?\s*")
+_STRAY = 'has a stray quote. Close it, or write it as "" inside quotes.'
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -36,7 +37,7 @@ class CsvFile:
         rows = [self._fields(record) for record in records]
         self._skip = options.skip
         if self._skip is None:
-            self._skip = len(_LINE_END.findall("".join(records[: _header(rows, options.target)])))
+            self._skip = len(_LINE_END.findall("".join(records[: _header(rows, options)])))
         first = _RECORD.match(_LINE_END.split(head, self._skip)[-1] if self._skip else head)
         header = self._fields(first[0] if first else "")
         self._has_header = not options.no_header
@@ -45,6 +46,7 @@ class CsvFile:
         used = max(
             len(row) - next((k for k, v in enumerate(row[::-1]) if v), len(row)) for row in rows
         )
+        used = len(header) if options.no_header and len(rows) == _HEAD_RECORDS else used
         self.schema = pyarrow.schema((name, pyarrow.string()) for name in self._names[:used])
 
     def _lines(self) -> io.TextIOWrapper:
@@ -92,6 +94,7 @@ class CsvFile:
         try:
             parts = [csv.read_csv(*how)] if at_once else map(pyarrow.table, csv.open_csv(*how))
             for part, following in itertools.pairwise(itertools.chain(parts, [None])):
+                self._check_quotes(part)
                 yield self._ended(part) if following is None else part
         except pyarrow.ArrowInvalid as error:
             cause = self._fault(faults[0]) if faults else f"{error}; look for a stray quote."
@@ -99,15 +102,28 @@ class CsvFile:
 
     def _fault(self, row: Any) -> str:
         start = _LINE_END.split(row.text)[0]
-        with self._lines() as lines:
-            line = next((k for k, own in enumerate(lines, 1) if own.rstrip("\r\n") == start), "?")
+        line = self._line(lambda own: own.rstrip("\r\n") == start)
         if start.count('"') % 2:
-            return f'line {line} has a stray quote. Close it, or write it as "" inside quotes.'
+            return f"line {line} {_STRAY}"
         return (
             f"line {line} has {row.actual_columns} field(s) where the header has "
             f"{row.expected_columns}. Fix or remove it; a value that holds {self._delimiter!r} "
             "needs double quotes."
         )
+
+    def _check_quotes(self, part: Any) -> None:
+        """A stray quote makes one value of all the rows up to the next quote."""
+        for column in filter(None, part.columns):
+            for value in column.filter(compute.match_substring(column, "\n")).to_pylist():
+                first, *inner, _ = _LINE_END.split(value)
+                counts = {line.count(self._delimiter) for line in inner if line}
+                if counts == {len(self._names) - 1}:
+                    line = self._line(lambda own, start=first: f'"{start}' in own)
+                    raise ValueError(f"In {self.path}, line {line} {_STRAY}")
+
+    def _line(self, is_it: Callable[..., bool]) -> int | str:
+        with self._lines() as lines:
+            return next((number for number, own in enumerate(lines, 1) if is_it(own)), "?")
 
     def _ended(self, part: Any) -> Any:
         """The last part, checked, and without a last row that sums up the others."""
@@ -132,11 +148,12 @@ def _encoding(path: str) -> str:
     with io.BufferedReader(pyarrow.input_stream(path)) as file:
         stretches = iter(lambda: file.read(_CHUNK) + file.readline(), b"")
         sample = next((own for own in stretches if not own.isascii()), b"")
-    known = ["utf_8", "cp1252", "utf_16"]
-    best = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=100).best()
-    if best is None:
-        raise UnicodeError(f"{path} is in an unknown encoding")
-    return best.encoding
+    known = ["utf_8", "utf_16", "cp1252"] if sample else ["utf_8"]
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=100)
+    for encoding in known:
+        if any(encoding in match.could_be_from_charset for match in matches):
+            return encoding
+    raise UnicodeError(f"{path} is not text in a usual encoding")
 
 
 def _regularity(records: list[str], delimiter: str) -> tuple[bool, int]:
@@ -146,13 +163,15 @@ def _regularity(records: list[str], delimiter: str) -> tuple[bool, int]:
     return bool(counts), max(counts.values(), default=0)
 
 
-def _header(rows: list[list[str]], target: str) -> int:
+def _header(rows: list[list[str]], options: Namespace) -> int:
     """The first row that names the target, or else that is as wide as most and is no title."""
     width = Counter(len(row) for row in rows if row).most_common(1)[0][0]
     for place, row in enumerate(rows):
         filled = [field.casefold() for field in row if field]
-        is_full = len(row) == width and (row[-1] or 2 * len(filled) > width + 1)
-        if is_full or (len(filled) > 1 and target.strip().casefold() in filled):
+        is_full = len(row) == width and (
+            options.no_header or row[-1] or 2 * len(filled) > width + 1
+        )
+        if is_full or (2 * len(filled) > width and options.target.strip().casefold() in filled):
             return place
     return 0
 

@@ -18,7 +18,7 @@ from fewer._cli.csv import CsvFile
 
 
 def is_parquet(path: str | Path) -> bool:
-    return Path(path).suffix.lower() in (".parquet", ".pq")
+    return Path(path).suffix.lower() in (".parquet", ".parq", ".pq")
 
 
 def expand(patterns: list[str]) -> list[str]:
@@ -27,8 +27,10 @@ def expand(patterns: list[str]) -> list[str]:
     for pattern in patterns:
         paths = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
         if os.path.isdir(pattern):
-            inside = glob.glob(os.path.join(glob.escape(pattern), "**", "[!_]*"), recursive=True)
-            paths = sorted(filter(os.path.isfile, filter(is_parquet, inside)))
+            inside = filter(is_parquet, glob.glob("**", root_dir=pattern, recursive=True))
+            # Writers keep their logs and unfinished parts under names that start like this.
+            data = (own for own in inside if not any(p.startswith("_") for p in Path(own).parts))
+            paths = sorted(filter(os.path.isfile, (os.path.join(pattern, own) for own in data)))
         if not paths:
             raise ValueError(f"{pattern} names no file, nor a folder of Parquet files.")
         for path in paths:
@@ -66,7 +68,13 @@ class Files:
         given = [os.path.abspath(path) for path in options.files if os.path.isdir(path)]
         top = os.path.commonpath([*given, *map(os.path.dirname, self.paths)])
         self._folders = [_partition(Path(path).relative_to(top)) for path in self.paths]
-        schemas = [file.schema for file in self._files]
+        # For each file, its own spelling of each name, which may differ in letter case.
+        first = {name.casefold(): name for name in self._files[0].schema.names}
+        self._spellings = [_spellings(file.schema.names, first) for file in self._files]
+        schemas = [
+            pyarrow.schema(file.schema.field(own).with_name(name) for name, own in names.items())
+            for file, names in zip(self._files, self._spellings, strict=True)
+        ]
         self.schema = pyarrow.unify_schemas(schemas, promote_options="permissive")
         for name in dict.fromkeys(name for own in self._folders for name in own):
             if name not in self.schema.names:
@@ -89,20 +97,28 @@ class Files:
     def read(self, names: list[str], at_once: bool = False) -> Iterator[Any]:
         """Tables of these columns, as the files hold them."""
         schema = pyarrow.schema(map(self.schema.field, names))
-        for file, folders in zip(self._files, self._folders, strict=True):
-            present = set(file.schema.names)
-            own = [name for name in names if name in present] or file.schema.names[:1]
+        for file, spelled, folders in zip(self._files, self._spellings, self._folders, strict=True):
+            own = [spelled[name] for name in names if name in spelled] or file.schema.names[:1]
             for part in file.read(own, at_once):
-                columns = dict(zip(part.column_names, part.columns, strict=True))
-                for name in set(names) - present:
-                    columns[name] = pyarrow.repeat(folders.get(name), len(part))
-                yield pyarrow.table([columns[name] for name in names], names).cast(schema)
+                columns = [
+                    part[spelled[name]]
+                    if name in spelled
+                    else pyarrow.repeat(folders.get(name), len(part))
+                    for name in names
+                ]
+                yield pyarrow.table(columns, names).cast(schema)
 
 
 def without_empty_rows(table: Any) -> Any:
     if any(not column.null_count for column in table.columns):
         return table
     return table.filter(functools.reduce(compute.or_, map(compute.is_valid, table.columns)))
+
+
+def _spellings(names: list[str], first: dict[str, str]) -> dict[str, str]:
+    if len({name.casefold() for name in names}) < len(names):
+        return dict(zip(names, names, strict=True))
+    return {first.get(name.casefold(), name): name for name in names}
 
 
 def _partition(path: Path) -> dict[str, str | None]:

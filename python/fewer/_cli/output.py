@@ -23,8 +23,9 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 #: A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = r"^\s*[=+\-@]"
 _NEGATIVE = r"^\s*-[.,]?\d[\d.,]*([eE][+\-]?\d+)?\s*$"
-#: As numbers these would lose their leading zeros or their last digits.
-_CODE = r"^\s*-?(0\d+|\d{19,})\s*$"
+#: As values these would lose a leading zero or plus, their last digits or their offset from UTC,
+#: or be given a century.
+_CODE = r"^\s*(-?0\d+|\+\d{7,}|-?\d{19,}|-?[\d,]{21,}|.*:\d\d.*[+-]\d\d:?\d\d|(\d\d?\D){2}\d\d)\s*$"
 
 
 def check_destination(path: Path, inputs: list[str]) -> None:
@@ -114,6 +115,11 @@ def _typed(column: Any, options: Namespace) -> Any:
         return (
             times.cast("timestamp[us]").cast("date32" if is_daily else "timestamp[us]").take(places)
         )
-    with contextlib.suppress(pyarrow.ArrowInvalid):
-        return compute.if_else(is_missing, None, distinct).cast("int64").take(places)
+    for kind in ("int64", "float64"):
+        with contextlib.suppress(pyarrow.ArrowInvalid):
+            return compute.if_else(is_missing, None, distinct).cast(kind).take(places)
+    other, unread = _core.read_texts(texts, "decimal comma")
+    if not unread and not np.array_equal(other, values, equal_nan=True):
+        # Whether 6,096 is six or six thousand changes no selection, but it would change the data.
+        return column
     return pyarrow.array(values, mask=is_missing).take(places)

@@ -15,6 +15,13 @@ from fewer._lazy.stream import HEAD_ROWS, Stream
 
 def respelled(column: Any, options: Namespace) -> Any:
     """A column with what the options describe rewritten, so that it can be read in one way only."""
+    if options.na and (
+        pyarrow.types.is_integer(column.type) or pyarrow.types.is_floating(column.type)
+    ):
+        codes = pyarrow.array(_core.read_texts(options.na, "decimal point")[0])
+        return compute.if_else(
+            compute.is_in(column.cast("float64", safe=False), codes), None, column
+        )
     if column.type not in (pyarrow.string(), pyarrow.large_string()):
         return column
     if options.na:
@@ -27,10 +34,10 @@ def respelled(column: Any, options: Namespace) -> Any:
     if options.decimal or options.thousands:
         decimal = options.decimal or ("," if options.thousands == "." else ".")
         mark = options.thousands or ("," if decimal == "." else ".")
-        number = rf"^\s*[+-]?(\d+|\d{{1,3}}({re.escape(mark)}\d{{3}})+)(\{decimal}\d+)?\s*$"
+        number = rf"^[^\d.,]*(\d+|\d{{1,3}}({re.escape(mark)}\d{{3}})+)(\{decimal}\d+)?[^\d.,]*$"
         plain = compute.replace_substring(compute.replace_substring(column, mark, ""), decimal, ".")
         # With a fourth digit after it, a point cannot group thousands.
-        plain = compute.replace_substring_regex(plain, r"(\.\d{3})\s*$", r"\10")
+        plain = compute.replace_substring_regex(plain, r"(\.\d{3})(\D*)$", r"\10\2")
         column = compute.if_else(compute.match_substring_regex(column, number), plain, column)
     return column
 
@@ -69,6 +76,8 @@ class LabelledRows(Stream):
             yield part
 
     def _is_missing(self, y: Any) -> Any:
+        if pyarrow.types.is_dictionary(y.type):
+            y = y.cast(y.type.value_type)
         is_missing = compute.is_null(y, nan_is_null=True)
         is_text = y.type in (pyarrow.string(), pyarrow.large_string())
         if not is_text or self._name in self._as_typed:

@@ -84,6 +84,12 @@ def text_numbers(texts: list[str], task: str) -> Array | None:
     if reading.is_ambiguous and task != "classification":
         raise ValueError(f"y is ambiguous ({text.ambiguity(texts, reading)}); convert it first.")
     if not reading.has_values:
+        is_many = len(texts) > SURELY_CLASSES and task != "classification"
+        if is_many and (odd := text.stray_value(texts)) is not None:
+            raise ValueError(
+                f"y is numbers but for values such as {odd!r}; drop such rows or fill them in, or "
+                "pass task='classification'."
+            )
         return None
     values, _ = _core.read_texts(texts, reading.format)
     missing = [texts[k] for k in np.flatnonzero(~np.isfinite(values))]

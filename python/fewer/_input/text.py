@@ -17,8 +17,8 @@ from fewer._input.table import Array
 _MISSING = ["", " ", "?", "NA", "N/A", "NULL", "null", "None"]
 #: The rows that say whether a column is worth trying as plain numbers.
 _FIRST_ROWS = 64
-#: Such as 1.5kg or 12 km, but not 1st or 4G.
-_MEASURE = re.compile(r"\s*-?\d+([.,]\d+ ?| )[^\d\s]{1,5}\s*")
+#: Such as 1.5kg, 12 km or USD 5.50, but not 1st or 4G.
+_MEASURE = re.compile(r"\s*-?\d[\d,]*([.,]\d+ ?| )[^\d\s]{1,5}\s*|\D{1,4}\d[\d,]*\.\d\d")
 
 
 class Reading(NamedTuple):
@@ -117,6 +117,16 @@ def plain_numbers(strings: Any) -> tuple[Any, list[str]] | None:
     return None
 
 
+def stray_value(texts: list[str]) -> str | None:
+    """Where nine in ten distinct texts spell values in one format, the first that does not."""
+    for name in _core.TEXT_FORMATS:
+        if len(_core.read_texts(texts[:20], name)[1]) <= 6:
+            unread = _core.read_texts(texts, name)[1]
+            if 0 < len(unread) <= len(texts) / 10:
+                return texts[unread[0]]
+    return None
+
+
 def doubt(texts: list[str], reading: Reading) -> str | None:
     """What a user should know of how some distinct texts were read, if anything."""
     if reading.has_values:
@@ -124,11 +134,8 @@ def doubt(texts: list[str], reading: Reading) -> str | None:
     if reading.format == "labels" and len(texts) >= 20:
         if all(map(_MEASURE.fullmatch, texts[:20])):
             return f"has units, as in {texts[0]!r}, so it is read as labels"
-        for name in ("decimal point", "decimal comma"):
-            if len(_core.read_texts(texts[:20], name)[1]) <= 3:
-                odd = _core.read_texts(texts, name)[1]
-                if 0 < len(odd) <= 3 and not any(map(str.isdigit, texts[odd[0]])):
-                    return f"is numbers but for {texts[odd[0]]!r}, so it is read as labels"
+        if (odd := stray_value(texts)) is not None:
+            return f"is numbers or dates but for values such as {odd!r}, so it is read as labels"
     labels, seen = _core.read_labels(texts), dict[str, str]()
     for text, label in zip(texts, labels, strict=True) if len(set(labels)) < len(labels) else ():
         if label is not None and seen.setdefault(label, text) != text:

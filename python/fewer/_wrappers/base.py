@@ -34,12 +34,11 @@ class Wrapper(Selector):
         return self.estimator is None
 
     def _metadata(self, *given: Any) -> Metadata:
-        """A pipeline passes on what the estimator has not declined, even if this selector has."""
+        """A pipeline passes on what the estimator may want, even if this selector declines it."""
         metadata = Metadata(*given)
-        if get_config()["enable_metadata_routing"] and self.estimator is not None:
-            own = self._get_metadata_request().fit.requests["sample_weight"]
-            if own is False and True not in weight_requests(self.estimator, "fit"):
-                return metadata._replace(sample_weight=None)
+        # A router lists its own request first.
+        if get_config()["enable_metadata_routing"] and weight_requests(self, "fit")[0] is False:
+            return metadata._replace(sample_weight=None)
         return metadata
 
     def _scoring(self, data: Data, y: Any, folds: list[Fold]) -> Any:

@@ -81,6 +81,7 @@ fn read_labels(py: Python<'_>, texts: Vec<PyBackedStr>) -> Vec<Option<Bound<'_, 
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("TEXT_FORMATS", Format::NAMES.map(|(name, _)| name).to_vec())?;
     module.add_class::<TextEvidence>()?;
     module.add_function(wrap_pyfunction!(read_texts, module)?)?;
     module.add_function(wrap_pyfunction!(read_labels, module)?)

@@ -1,6 +1,8 @@
 //! Numbers with signs, currencies and marks between their thousands.
 
 const CURRENCIES: &str = "$¢£¤¥฿₡₦₩₪₫€₱₴₹₺₽₿";
+const CURRENCY_CODES: [&str; 10] =
+    ["USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "US$", "R$", "kr"];
 
 /// The number in `text`, whose `decimal` mark is a point or a comma.
 pub(super) fn read(text: &str, decimal: char) -> Option<f64> {
@@ -24,6 +26,12 @@ pub(super) fn read(text: &str, decimal: char) -> Option<f64> {
 /// What the signs before and after the digits say to divide by. Accountants bracket a negative.
 fn factor(before: &str, after: &str) -> Option<f64> {
     let (mut signs, mut factor) = (0, 1.0);
+    let signs_of = |text: &str| {
+        CURRENCY_CODES.iter().fold(text.to_owned(), |text, code| text.replace(code, ""))
+    };
+    let is_coded = before.contains(char::is_alphabetic) || after.contains(char::is_alphabetic);
+    let uncoded = is_coded.then(|| (signs_of(before), signs_of(after)));
+    let (before, after) = uncoded.as_ref().map_or((before, after), |(a, b)| (a, b));
     for sign in before.chars().chain(after.chars()) {
         match sign {
             '-' | '−' | '(' => (signs, factor) = (signs + 1, -factor),
@@ -66,6 +74,7 @@ mod tests {
             ("1.234.567", ',', 1_234_567.0),
             ("12,34,567", '.', 1_234_567.0),
             ("1,5E-3", ',', 0.0015),
+            ("-5,732.66 EUR", '.', -5732.66),
             ("007", '.', 7.0),
             ("5-", '.', -5.0),
         ] {
