@@ -155,13 +155,13 @@ def slow():
         "`MultiSURF`": fewer.MultiSURF(),
         "`StabilitySelector(CMIM())`": fewer.StabilitySelector(fewer.CMIM(), random_state=0),
     }
-    board(selectors, 100)
+    board(selectors, 60)
 
 
 def models():
     """Searches have no ``alpha`` and always keep a column, so they get no table of pure noise."""
-    board({"`Embedded`": fewer.Embedded()}, 40)
-    board({"`SFS(GaussianNB())`": fewer.SFS(GaussianNB()), "`RFE`": fewer.RFE(step=0.2)}, 20, (1,))
+    board({"`Embedded`": fewer.Embedded()}, 20)
+    board({"`SFS(GaussianNB())`": fewer.SFS(GaussianNB()), "`RFE`": fewer.RFE(step=0.2)}, 10, (1,))
 
 
 if __name__ == "__main__":

@@ -251,8 +251,17 @@ def test_shards_can_move_between_processes(monkeypatch):
         lambda lazy, keys: lazy.merge(keys, on="key", broadcast=True),
         lambda lazy, keys: lazy.sort_values("key", shuffle_method="tasks"),
         lambda lazy, keys: lazy.repartition(partition_size="20kB"),
+        lambda lazy, keys: (
+            dd.from_pandas(lazy.compute(), 1).repartition(npartitions=4).shuffle("key")
+        ),
     ],
-    ids=["drop_duplicates", "broadcast merge", "sort by tasks", "repartition by size"],
+    ids=[
+        "drop_duplicates",
+        "broadcast merge",
+        "sort by tasks",
+        "repartition by size",
+        "one source",
+    ],
 )
 def test_after_partitions_are_combined_the_target_must_be_a_column(step):
     X, y = signal(2000, 6)

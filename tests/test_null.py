@@ -119,6 +119,62 @@ def test_a_table_that_is_merely_sorted_is_independent(selector, keys):
     assert set(fitted.selected_) == picks(selector, frame.drop(columns="y"), frame.y) >= {0, 1, 2}
 
 
+@pytest.mark.parametrize("n_rows", [1200, 30_000])
+def test_a_table_that_is_sorted_by_a_score_keeps_what_the_score_was_made_of(n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 12))
+    X = X[np.argsort(X[:, :4].sum(axis=1))]
+    selector = fewer.AutoSelector().fit(X, X[:, :4].sum(axis=1) / 2 + rng.logistic(size=n_rows) > 0)
+    assert selector.dependence_ == "independent"
+    assert set(selector.selected_) >= {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize(
+    "memory", [[1, 0, 0, 0, 0, 0, 0, -0.9], [1, 0.8]], ids=["weekly", "zigzag"]
+)
+def test_unrelated_seasonal_series_are_noise(memory):
+    def draw(rng):
+        both = signal.lfilter([1], memory, rng.normal(size=(1200, 31)), axis=0)[200:]
+        return both[:, 1:], both[:, 0], {}
+
+    assert false_alarms(fewer.Ranker(), draw) <= 2
+
+
+def test_one_large_group_among_single_rows_lets_no_noise_through():
+    def draw(rng):
+        who = rng.permutation(np.r_[np.zeros(60, int), 1:900])
+        return rng.normal(size=(900, 30))[who], (rng.random(900) < 0.5)[who], {"groups": who}
+
+    assert false_alarms(fewer.AutoSelector(), draw) <= 2
+
+
+def test_groups_that_lie_side_by_side_are_seen_in_a_long_table():
+    rng = np.random.default_rng(0)
+    who, within = np.arange(80_000) // 4, rng.normal(size=(80_000, 4))
+    X = within + 10 * rng.normal(size=(20_000, 4))[who]
+    y = 0.3 * within[:, 2] + rng.normal(size=80_000) + 10 * rng.normal(size=20_000)[who]
+    selector = fewer.Ranker().fit(X, y, groups=who)
+    assert selector.selected_.tolist() == [2]
+    assert "groups of about 4 rows" in selector.assumed_
+
+
+def test_monthly_snapshots_of_a_few_customers_are_groups():
+    rng = np.random.default_rng(0)
+    who = np.tile(np.arange(100), 18)
+    X, y = panel(rng, who, 20)
+    selector = fewer.Ranker().fit(pd.DataFrame(X).assign(id=[f"P{k}" for k in who]), y)
+    assert (selector.dependence_, selector.selected_.tolist()) == ("groups", [20])
+
+
+def test_a_category_that_only_predicts_the_target_is_no_identifier():
+    rng = np.random.default_rng(0)
+    dealer = rng.integers(150, size=1500)
+    X = pd.DataFrame({"dealer": [f"D{k}" for k in dealer], "noise": rng.normal(size=1500)})
+    assert 0 in picks(
+        fewer.AutoSelector(), X, rng.normal(size=150)[dealer] + rng.normal(size=1500) / 3
+    )
+
+
 @filters
 @pytest.mark.parametrize("kind", ["rare class", "balanced", "amounts"])
 def test_weights_add_no_evidence(selector, kind):

@@ -127,6 +127,7 @@ def test_a_small_class_lets_no_noise_pass_welchs_test_or_lead_a_score():
     rng = np.random.default_rng(0)
     X, y = (rng.random((300, 1500)) < 0.2).astype(float), rng.permutation(300) < 8
     assert not picks(fewer.Ranker("t_test"), X, y)
+    assert not picks(fewer.Ranker("t_test"), rng.normal(size=(300, 500)), np.arange(300) < 3)
     X[:, 0] = rng.normal(size=300) + 3 * y
     assert picks(fewer.Ranker("kl_divergence", n_features_to_select=1), X, y) == {0}
 

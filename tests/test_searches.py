@@ -431,7 +431,7 @@ def test_another_process_resumes_one_that_was_killed(tmp_path):
         subprocess.run([*command, at], capture_output=True, text=True) for at in "30"
     )
     assert killed.stdout == "fit 1\n" * 10 + "fit 2\n" * 8
-    assert resumed.stdout == "fit 1\n" * 2 + "fit 3\n" * 6 + "fit 4\n" * 4 + "[4 2 3 0]\n"
+    assert resumed.stdout == "fit 2\n" * 2 + "fit 3\n" * 6 + "fit 4\n" * 4 + "[4 2 3 0]\n"
 
 
 @pytest.mark.parametrize("engine", ["native", "sklearn"])

@@ -38,6 +38,7 @@ SPELLINGS = {
     "ISO": (DAY.dt.strftime("%Y-%m-%dT%H:%M:%SZ"), DAY),
     "day first": (DAY.dt.strftime("%d.%m.%Y"), DAY),
     "short year": (DAY.dt.strftime("%m/%d/%y"), DAY),
+    "short year first": (DAY.dt.strftime("%y-%m-%d"), DAY),
     "named month": (DAY.dt.strftime("%b %d, %Y"), DAY),
     "flag": (FLAG.map({True: "Yes", False: "No"}), FLAG),
     "tick": (FLAG.map({True: "x", False: ""}), FLAG),
@@ -92,8 +93,19 @@ def test_ambiguous_columns_stop_a_run_unless_they_are_called_labels(container):
     assert read_as(fitted(unclear, container, categorical_features=[0])) == "labels"
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [["None", "Mild", "Severe"], ["3.9.18", "3.10.13", "3.11.10"], ["10²", "10³", "caf\udce9"]],
+    ids=["None", "versions", "odd characters"],
+)
+def test_labels_that_resemble_something_else(labels):
+    X = np.array(labels * 20, object)[:, np.newaxis]
+    ranker = fewer.Ranker(textbook=True).fit(X, [0, 1, 2] * 20)
+    assert (read_as(ranker), ranker.scores_[0]) == ("labels", pytest.approx(np.log2(3)))
+
+
 def test_all_ambiguous_columns_are_named_at_once():
-    X = pd.DataFrame({"a": ["1/2/2024", "2/3/2024", "3/4/2024"], "b": ["950", "1.050", "2.100"]})
+    X = pd.DataFrame({"a": ["1/2/2024", "2/3/2024", "3/4/2024"], "b": ["95", "1.050", "2.100"]})
     with pytest.raises(ValueError, match="'a'.*day and month.*'b'.*thousands"):
         fewer.CMIM().fit(X, [0, 1, 0])
 
@@ -120,8 +132,9 @@ def test_a_target_of_text_numbers_is_numbers_unless_one_is_missing(container):
     assert (found.task_, found.scores_) == ("regression", fitted(DAY.dt.year, y=price).scores_)
     with pytest.raises(ValueError, match=r"missing label, '\?'"):
         fitted(FLAG, container, price.astype(str).mask(price.index == 1400, "?"))
-    with pytest.raises(ValueError, match="cannot be classes"):
-        fitted(FLAG, container, price, task="classification")
+    for y in (price, price.astype(str).astype("category")):
+        with pytest.raises(ValueError, match="cannot be classes"):
+            fitted(FLAG, container, y, task="classification")
 
 
 def test_records_are_no_target():

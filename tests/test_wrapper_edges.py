@@ -43,8 +43,10 @@ def test_beside_a_rare_class_the_default_score_tells_columns_apart():
 def test_a_checkpoint_is_refused_once_a_stored_subset_scores_differently(tmp_path):
     X, y = signal(90, 4)
     bonus = [0.0]
-    selector = fewer.SFS(GaussianNB(), n_features_to_select=1, checkpoint=tmp_path / "scores")
-    selector.set_params(scoring=lambda model, X, y: model.score(X, y) + bonus[0]).fit(X, y)
+    selector = fewer.SFS(GaussianNB(), n_features_to_select=2, checkpoint=tmp_path / "scores")
+    selector.set_params(
+        scoring=lambda model, X, y: model.score(X, y) + bonus[0] * (X.shape[1] - 1)
+    ).fit(X, y)
     bonus[0] = 0.1
     with pytest.raises(ValueError, match="scores differently"):
         selector.fit(X, y)

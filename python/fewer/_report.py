@@ -26,6 +26,11 @@ class Report:
     Below the table it says what was assumed of the rows, and any limit that cut the method short.
     """
 
+    # A report that 0.1.0 pickled has none of these.
+    _read_as: Mapping[int, str] | None = None
+    _notes: Sequence[str] = ()
+    _header: Sequence[str] = _HEADER[:-1]
+
     def __init__(
         self,
         method: str,

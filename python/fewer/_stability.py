@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, process_routing
 from sklearn.utils.parallel import delayed
@@ -123,7 +124,12 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
         given = {"sample_weight": sample_weight, "frequency": frequency, **params}
         given = {name: value for name, value in given.items() if value is not None}
         if get_config()["enable_metadata_routing"]:
-            given = process_routing(self, "fit", **given).selector.fit
+            try:
+                given = process_routing(self, "fit", **given).selector.fit
+            except UnsetMetadataPassedError:
+                # As around an estimator, weights need no request.
+                if params:
+                    raise
         if unknown := sorted(given.keys() - set(Metadata._fields)):
             raise TypeError(f"fit got an unexpected parameter {unknown[0]!r}.")
         data = self._read(X, y, Metadata(**{"groups": groups, **given}), task=self._task())
@@ -178,7 +184,7 @@ class StabilitySelector(MetaEstimatorMixin, Selector):
         return [(draw(), None) for _ in range(count)]
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """The groups are for the subsamples. Weights go to the selector, if it requests them."""
+        """Groups are for the subsamples. Weights go to the selector, unless it declines them."""
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         return router.add(selector=self.selector, method_mapping=from_fit_to("fit"))
 

@@ -84,7 +84,6 @@ class LabelledRows(Stream):
             return is_missing
         texts = y.unique().drop_null().to_pylist()
         labels = zip(texts, _core.read_labels(texts), strict=True)
-        # "None" is more often a class, beside "Mild" and "Severe", than the lack of one.
-        marks = [text for text, label in labels if label is None and text.strip().lower() != "none"]
+        marks = [text for text, label in labels if label is None]
         self.marks.update(mark for mark in marks if mark.strip())
         return compute.or_(is_missing, compute.is_in(y, pyarrow.array(marks, y.type)))

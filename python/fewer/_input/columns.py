@@ -39,7 +39,7 @@ def by_level(column: Column, values: Array, missing: Any) -> Array:
 
 def as_list(levels: Any) -> list[Any]:
     """The ``levels`` of a column as Python objects."""
-    for method in ("to_pylist", "to_list", "tolist"):
+    for method in ("to_pylist", "tolist", "to_list"):
         if hasattr(levels, method):
             return getattr(levels, method)()
     return levels

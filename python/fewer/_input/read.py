@@ -17,6 +17,8 @@ from fewer._input.table import Array, Table
 _SHORT = 500
 #: Slicing a pandas frame costs as much as reading this many of its columns one by one.
 _WIDE = 16
+#: More distinct labels than this are dear to turn into Python strings.
+_MANY = 2000
 
 
 def read_table(
@@ -152,6 +154,14 @@ class _Reader:
         return text.Reading(*self.table.evidence[position].meaning())
 
     def _spelled(self, position: int, column: columns.Column, origin: Any) -> columns.Column:
+        if self.like is None and len(column.levels) > max(_MANY, 0.95 * len(column.values)):
+            # Where nearly every row has a label of its own, the first ones settle it.
+            first = text.spellings(column._replace(levels=column.levels[:_MANY]))
+            if _core.TextEvidence(first).is_final():
+                self.table.readings[position] = reading = self._reading(position, first)
+                if doubt := text.doubt(first, reading):
+                    self.table.doubts[position] = doubt
+                return column
         texts = text.spellings(column)
         reading = self._reading(position, texts)
         if self.formats == "values" and not (reading.has_values or reading.is_ambiguous):

@@ -66,6 +66,11 @@ def resolve(
             found, places = np.unique(numbers, return_inverse=True)
             codes, classes = resolve(found, np.bincount(places, counts), task, is_text=False)
             return codes[places], classes
+        if not is_text and len(labels) > SURELY_CLASSES:
+            texts = [
+                own.decode("latin-1") if isinstance(own, bytes) else str(own) for own in labels
+            ]
+            numbers = text_numbers(texts, "classification")
         if task == "regression":
             raise ValueError("y holds text or categories, so task cannot be 'regression'.")
         if numbers is not None:

@@ -17,6 +17,8 @@ from fewer._input.table import Array
 _MISSING = ["", " ", "?", "NA", "N/A", "NULL", "null", "None"]
 #: The rows that say whether a column is worth trying as plain numbers.
 _FIRST_ROWS = 64
+#: The ASCII that full-width characters and the no-break space stand for.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0xA0: 0x20}
 #: Such as 1.5kg, 12 km or USD 5.50, but not 1st or 4G.
 _MEASURE = re.compile(r"\s*-?\d[\d,]*([.,]\d+ ?| )[^\d\s]{1,5}\s*|\D{1,4}\d[\d,]*\.\d\d")
 
@@ -48,7 +50,10 @@ class Reading(NamedTuple):
 def as_texts(labels: list[Any]) -> list[str]:
     """Labels as text in one Unicode form."""
     texts = list(map(str, labels))
-    return texts if "".join(texts).isascii() else [normalize("NFKC", own) for own in texts]
+    if "".join(texts).isascii():
+        return texts
+    encodable = (own.encode(errors="backslashreplace").decode() for own in texts)
+    return [normalize("NFC", own).translate(_NARROW) for own in encodable]
 
 
 def spellings(column: Column) -> list[str]:
@@ -108,12 +113,18 @@ def plain_numbers(strings: Any) -> tuple[Any, list[str]] | None:
         return None
     # Only whole numbers, or a point that cannot group thousands, leave no doubt.
     kind = pyarrow.float64() if _core.read_texts(first, "decimal comma")[1] else pyarrow.int64()
+
+    def numbers(texts: Any) -> Any:
+        # As integers alone, Arrow would also take hexadecimal codes.
+        floats = texts.cast(pyarrow.float64())
+        return floats if kind == floats.type else texts.cast(kind)
+
     if not any(text in _MISSING for text in first):
         with suppress(pyarrow.ArrowInvalid):
-            return strings.cast(kind), first
+            return numbers(strings), first
     is_missing = compute.is_in(strings, pyarrow.array(_MISSING, strings.type))
     with suppress(pyarrow.ArrowInvalid):
-        return compute.if_else(is_missing, None, strings).cast(kind), first
+        return numbers(compute.if_else(is_missing, None, strings)), first
     return None
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from fewer._input import Data
 from fewer._input.table import Array
 
-#: Of a wider table, about this many columns are checked.
-_CHECKED = 64
+#: Of a wider table, up to this many evenly spread columns are checked.
+_CHECKED = 256
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Checksums:
     @classmethod
     def of(cls, data: Data, columns: list[int]) -> "Checksums":
         y = np.asarray(data.numbers if data.codes is None else data.codes + 1, np.float64)
-        step, found = data.table.n_columns // _CHECKED + 1, {}
+        step, found = -(-data.table.n_columns // _CHECKED), {}
         with np.errstate(over="ignore", invalid="ignore"):
             squares = np.einsum("i,i", y, y)
             for j in columns:

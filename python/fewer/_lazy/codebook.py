@@ -10,6 +10,7 @@ from fewer._input import Data, Table, read_table, target, text
 from fewer._input.columns import Column, as_list, by_level
 from fewer._input.read import read_vector
 from fewer._input.table import Array
+from fewer._lazy.checksums import Checksums
 
 
 @dataclass
@@ -53,6 +54,9 @@ class Codebook:
             raise ValueError(f"The table changed while it was read: class {unknown[0]!r} is new.")
         lookup = np.array([self.classes[label] for label in labels], np.uint32)
         return Data(table, lookup[places], self.n_classes)
+
+    def checksums(self, data: Data, columns: list[int]) -> Checksums:
+        return Checksums.of(data, [j for j in columns if j not in self.excluded])
 
     @property
     def n_classes(self) -> int:

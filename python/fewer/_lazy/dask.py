@@ -236,12 +236,14 @@ def _census(pair: tuple[Any, Any], task: str, labelled: list[int]) -> Census:
 def _answer(shared: _Shared, pair: tuple[Any, Any], first_row: int) -> tuple[bytes, Checksums]:
     data = shared.codebook.encode(*pair, shared.columns)
     answer = _core.answer(shared.request, data, first_row, Job(n_jobs=1))
-    return answer, Checksums.of(data, shared.columns)
+    return answer, shared.codebook.checksums(data, shared.columns)
 
 
 def _bin(shared: _Shared, pair: tuple[Any, Any], first_row: int) -> tuple[_core.Shard, Checksums]:
     data = shared.codebook.encode(*pair, shared.columns)
-    return _core.Shard.of(shared.request, data, Job(n_jobs=1)), Checksums.of(data, shared.columns)
+    return _core.Shard.of(shared.request, data, Job(n_jobs=1)), shared.codebook.checksums(
+        data, shared.columns
+    )
 
 
 def _count(binned: tuple[_core.Shard, Checksums], request: bytes) -> tuple[bytes, Checksums]:

@@ -5,7 +5,8 @@ from typing import Any
 
 
 def mixes_partitions(graph: Any) -> bool:
-    """Whether some task descends from several sources of data.
+    """Whether some task joins several sources, a source being a task without inputs or one that
+    feeds several partitions.
 
     A merge, a sort or a shuffle may then order the rows anew for each run and each set of columns.
     """
@@ -13,12 +14,19 @@ def mixes_partitions(graph: Any) -> bool:
 
     tasks = dict(graph)
     inputs = {key: get_dependencies(tasks, key) for key in tasks}
+    order = list(TopologicalSorter(inputs).static_order())
+    # The one partition that each task feeds, or None for several.
+    feeds: dict[Any, Any] = {}
+    for key in reversed(order):
+        own = feeds.setdefault(key, key)
+        for other in inputs.get(key, ()):
+            feeds[other] = own if feeds.get(other, own) == own else None
     source: dict[Any, Any] = {}
-    for key in TopologicalSorter(inputs).static_order():
+    for key in order:
         own = {source[other] for other in inputs.get(key, ())}
         if len(own) > 1:
             return True
-        source[key] = own.pop() if own else key
+        source[key] = own.pop() if own and feeds[key] is not None else key
     return False
 
 

@@ -67,7 +67,7 @@ class Stream(LazyTable):
         checksums, whole = Checksums(), self.codebook.table
         for X, y in self._pairs(columns):
             data = self.codebook.encode(X, y, columns)
-            checksums.add(Checksums.of(data, columns))
+            checksums.add(self.codebook.checksums(data, columns))
             whole.doubts = data.table.doubts | whole.doubts
             yield data
         self._check_pass(checksums)

@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::checkpoint::Checkpoint;
 use super::race::Race;
-use crate::objectives::{Batch, Move, Objective};
+use crate::objectives::{Batch, Move, Objective, mean};
 use crate::{Context, Error, Stop};
 
 /// Why a search cannot go on.
@@ -70,6 +70,8 @@ pub(super) struct Scorebook<'a> {
     /// How many moves to score between two looks at the clock.
     stride: usize,
     pub checkpoint: Option<Checkpoint>,
+    /// Until the checkpoint is verified: the best of the largest stored subsets, with its scores.
+    witness: Option<(Vec<usize>, Vec<f64>)>,
     pub race: Option<Race>,
 }
 
@@ -90,6 +92,7 @@ impl<'a> Scorebook<'a> {
             deadline: None,
             stride: 1,
             checkpoint: None,
+            witness: None,
             race: None,
         }
     }
@@ -143,7 +146,7 @@ impl<'a> Scorebook<'a> {
         wanted: usize,
     ) -> Result<(), Halt> {
         self.check_time()?;
-        self.verify_checkpoint(parent, &candidates)?;
+        self.verify_before_new_scores(parent, &candidates)?;
         candidates.sort_by_key(|candidate| candidate.entry);
         candidates.dedup_by_key(|candidate| candidate.entry);
         for seen in 1..self.n_folds {
@@ -161,8 +164,7 @@ impl<'a> Scorebook<'a> {
         self.fill(parent, &candidates, self.n_folds)
     }
 
-    /// Scores the first stored subset anew, since a fingerprint cannot see inside a scorer.
-    fn verify_checkpoint(
+    fn verify_before_new_scores(
         &mut self,
         parent: &[usize],
         candidates: &[Candidate],
@@ -170,12 +172,28 @@ impl<'a> Scorebook<'a> {
         if self.checkpoint.as_ref().is_none_or(|file| file.is_verified) {
             return Ok(());
         }
-        let stored = |entry| self.scores(entry).iter().take_while(|score| !score.is_nan()).count();
-        let Some(first) = candidates.iter().find(|one| stored(one.entry) > 0) else {
-            return Ok(());
+        let rank = |(columns, scores): &(Vec<usize>, Vec<f64>)| {
+            (scores.len(), columns.len(), mean(scores))
         };
-        let stored = self.scores(first.entry)[..stored(first.entry)].to_vec();
-        let batch = Batch { parent, moves: &[first.change], folds: 0..stored.len() };
+        for Candidate { change, entry } in candidates {
+            let file = self.checkpoint.as_ref();
+            let scores = (0..self.n_folds).map_while(|fold| file?.get(self.keys[*entry], fold));
+            let own = (change.apply(parent), scores.collect::<Vec<_>>());
+            if !own.1.is_empty() && self.witness.as_ref().is_none_or(|best| rank(&own) > rank(best))
+            {
+                self.witness = Some(own);
+            }
+        }
+        let is_new = |one: &Candidate| self.scores(one.entry).iter().any(|score| score.is_nan());
+        if candidates.iter().any(is_new) { self.verify_checkpoint() } else { Ok(()) }
+    }
+
+    /// Scores one stored subset anew, since a fingerprint cannot see inside a scorer. It is due
+    /// before the first new score, and before an answer.
+    pub fn verify_checkpoint(&mut self) -> Result<(), Halt> {
+        let Some((columns, stored)) = self.witness.take() else { return Ok(()) };
+        let moves = [Move { add: &columns, remove: &[] }];
+        let batch = Batch { parent: &[], moves: &moves, folds: 0..stored.len() };
         let Self { objective, context, checkpoint, .. } = self;
         let rescore = || {
             let mut scores = vec![f64::NAN; stored.len()];

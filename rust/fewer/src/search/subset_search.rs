@@ -164,6 +164,7 @@ impl<S: Search> SubsetSearch<S> {
         let mut guarded = Guarded { objective, error: None };
         let mut driver = self.driver(&mut guarded, context).map_err(|e| (e.into(), None))?;
         let stop = driver.run(&self.search);
+        let stop = stop.and_then(|stop| driver.scorebook.verify_checkpoint().map(|()| stop));
         let outcome =
             driver.conclude(self.search.has_order(), *stop.as_ref().unwrap_or(&Stop::Finished));
         let error = match (stop, guarded.error) {

@@ -4,6 +4,8 @@ use super::Format;
 
 const DAY: f64 = 86_400.0;
 pub(super) const YEAR: f64 = 365.25 * DAY;
+/// Years of two digits are births more often than they are decades ahead.
+const FIRST_SHORT_YEAR: i64 = 1940;
 const MONTHS: &str =
     "january february march april may june july august september october november december";
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
@@ -35,8 +37,9 @@ pub(super) fn read(text: &str, order: Format) -> Option<f64> {
     };
     let year = match (year.len(), digits(year)?) {
         (4, year @ 1000..) => year,
-        // As in POSIX.
-        (2, year) => year + if year < 69 { 2000 } else { 1900 },
+        // That is a version's number.
+        (2, _) if date.contains('.') && parts.iter().any(|part| part.len() < 2) => return None,
+        (2, year) => year + if year < FIRST_SHORT_YEAR % 100 { 2000 } else { 1900 },
         _ => return None,
     };
     let month =

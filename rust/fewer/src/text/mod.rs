@@ -20,11 +20,11 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 /// These stand for a missing value in any column, in any letter case.
-const MISSING: [&str; 9] = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"];
+const MISSING: [&str; 8] = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"];
 /// These do so among numbers and dates.
-const NO_VALUE: [&str; 15] = [
-    "-", "--", "---", "–", "—", ".", "..", "n.a.", "nat", "nil", "missing", "unknown", "\\n",
-    "#div/0!", "#value!",
+const NO_VALUE: [&str; 16] = [
+    "none", "-", "--", "---", "–", "—", ".", "..", "n.a.", "nat", "nil", "missing", "unknown",
+    "\\n", "#div/0!", "#value!",
 ];
 
 fn is_among(text: &str, markers: &[&str]) -> bool {
@@ -179,7 +179,7 @@ impl Evidence {
         let [point, comma, year, day, month, clock] = self.ranges;
         if let Some([_, most]) = point {
             // In a column of 950 and 1.050 the point may well group thousands.
-            let may_group = |[low, high]: [f64; 2]| most >= 100.0 && low < 1000.0 && high > most;
+            let may_group = |[low, high]: [f64; 2]| low < 1000.0 && high > most;
             return Some((Format::DecimalPoint, !comma.is_some_and(may_group)));
         }
         if comma.is_some() {
@@ -189,13 +189,13 @@ impl Evidence {
             [(Format::YearFirst, year), (Format::DayFirst, day), (Format::MonthFirst, month)];
         let mut dates: Vec<_> =
             dates.iter().filter_map(|&(order, own)| Some((order, own?))).collect();
-        // Taking the days for years of two digits spreads a column over decades.
-        let span = |[low, high]: [f64; 2]| (high - low).max(dates::YEAR);
-        let shortest = dates.iter().map(|&(_, range)| span(range)).fold(f64::INFINITY, f64::min);
-        dates.retain(|&(_, range)| span(range) <= 2.0 * shortest);
-        if dates.len() > 1 && dates[0].0 == Format::YearFirst {
-            // Hardly anyone writes a short year first.
-            dates.remove(0);
+        if let [(Format::YearFirst, own), (_, other), ..] = dates[..] {
+            // A short year is rarely first, unless the days, taken for years, span three decades.
+            let years = |[low, high]: [f64; 2]| (high - low) / dates::YEAR;
+            match years(other) > 27.0 && years(own) < 0.9 * years(other) {
+                true => dates.truncate(1),
+                false => drop(dates.remove(0)),
+            }
         }
         match dates[..] {
             [] => clock.map(|_| (Format::Clock, true)),
