@@ -42,3 +42,9 @@ def load():
 def expected():
     """Other programs' answers, by file name."""
     return json.loads(_path("expected.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def saved_file():
+    """A function from the name of a public file, as its owner saved it, to its path."""
+    return lambda name: _path(f"../files/{name}")

@@ -395,3 +395,23 @@ def test_the_input_is_never_overwritten(run, tmp_path):
 def test_a_failed_write_leaves_nothing_behind(run, tmp_path):
     assert_refused(run(CLEAN, "--plot", "scores.nonsense"), "nonsense")
     assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
+
+
+@pytest.mark.filterwarnings("ignore:.*(distinct whole values|all but determines)")
+@pytest.mark.parametrize(
+    ("name", "target", "reading", "needed"),
+    [
+        ("telco.csv", "Churn", {}, {"TotalCharges"}),
+        ("air_quality_eu.csv", "C6H6(GT)", {"sep": ";"}, {"PT08.S2(NMHC)"}),
+        ("seoul_bike_cp1252.csv", "y", {"encoding": "cp1252"}, {"Functioning Day", "Rainfall(mm)"}),
+        ("pima_no_header.csv", "column8", {"names": [f"column{j}" for j in range(9)]}, {"column1"}),
+    ],
+)
+def test_public_files_give_the_picks_of_pandas(saved_file, capsys, name, target, reading, needed):
+    path = saved_file(name)
+    assert main([str(path), "-t", target, "--json", *["--no-header"] * ("names" in reading)]) == 0
+    picks = json.loads(capsys.readouterr().out)["selected"]
+    frame = pd.read_csv(path, **reading)
+    X = frame.drop(columns=target)
+    assert picks == X.columns[fewer.AutoSelector().fit(X, frame[target]).selected_].tolist()
+    assert needed <= set(picks)

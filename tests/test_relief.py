@@ -76,7 +76,8 @@ def test_a_long_table_of_few_distinct_rows_can_be_sampled_and_shuffled(method, l
 
 def test_a_very_sparse_table_weighs_as_its_dense_copy():
     rng = np.random.default_rng(0)
-    X, y = sparse.random_array((300, 2000), density=0.004, rng=rng), np.arange(300) % 3
+    values = rng.random((300, 2000)) * (rng.random((300, 2000)) < 0.004)
+    X, y = sparse.csr_array(values), np.arange(300) % 3
     for method in (fewer.ReliefF, fewer.MultiSURF):
         assert_allclose(scores(method, X, y), scores(method, X.toarray(), y), atol=1e-12)
 
