@@ -3,6 +3,9 @@
 use super::significance::f_tail;
 use crate::tally::scramble;
 
+/// The most degrees of freedom that the tail beyond all shuffles is taken to have.
+const TAIL_FREEDOM: f64 = 5.0;
+
 /// How many shuffles to make if each takes `cost` nanoseconds: enough to reach p = 0.05 for the best
 /// of any number of columns, and more while they are cheap.
 pub(crate) fn count(cost: usize) -> usize {
@@ -69,10 +72,11 @@ pub(crate) fn pvalues(scores: &[Vec<f64>], columns: &[usize]) -> Vec<f64> {
         let above = chance.len() - chance.partition_point(|&other| other < z - 1e-9);
         pvalues[column] = (1 + above) as f64 / (1 + chance.len()) as f64;
         if above == 0 {
-            // Beyond every shuffle, Student's t says how far beyond.
+            // Beyond every shuffle, Student's t says how far beyond. Scores are often heavy-tailed.
             let share = z * z * runs / (runs - 1.0);
             let square = (runs - 2.0) * share / (1.0 - share).max(1e-300);
-            pvalues[column] = pvalues[column].min(f_tail(square, 1.0, runs - 2.0) / 2.0);
+            pvalues[column] =
+                pvalues[column].min(f_tail(square, 1.0, TAIL_FREEDOM.min(runs - 2.0)) / 2.0);
         }
     }
     pvalues

@@ -72,7 +72,7 @@ impl ShuffleTests {
         let rule = Options::default().rule(Binning::Quantile);
         let (gate, _) = Gate::run(data, survey, columns, (rule, options), context)?;
         Ok(Self {
-            blocks: gate.null.blocks(data, survey, context)?,
+            blocks: gate.null.blocks_to_shuffle(data, survey, context)?,
             on_bins: gate.pvalues(Outcomes::pvalue),
             assumption: gate.null.assumption,
         })

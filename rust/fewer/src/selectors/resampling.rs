@@ -32,6 +32,7 @@ pub struct Resampling {
     n_rows: usize,
     rows: Vec<u32>,
     blocks: Blocks,
+    blocks_to_shuffle: Blocks,
 }
 
 impl Resampling {
@@ -57,6 +58,7 @@ impl Resampling {
         Ok(Self {
             assumption: Assumption { is_weighted: data.has_importances(), ..null.assumption },
             blocks: null.blocks(data, &survey, context)?,
+            blocks_to_shuffle: null.blocks_to_shuffle(data, &survey, context)?,
             identifiers: survey.groups,
             n_rows: data.table().n_rows(),
             rows: data.rows().to_vec(),
@@ -75,6 +77,6 @@ impl Resampling {
 
     /// A shuffle that moves whole blocks: for each row, the one that takes its place.
     pub fn permutation(&self, seed: u64) -> Vec<u32> {
-        self.blocks.donors(&self.rows, self.n_rows, seed)
+        self.blocks_to_shuffle.donors(&self.rows, self.n_rows, seed)
     }
 }

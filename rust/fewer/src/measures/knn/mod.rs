@@ -51,18 +51,21 @@ pub(crate) fn estimates(
         let position = |row: &u32| data.rows().partition_point(|other| other < row);
         let blocks = blocks.of_positions(known().map(|(row, _)| position(row)));
         let places = inverse(&y.order);
-        let estimate = |shuffle: usize| {
+        let bits =
+            |partners: &[u32]| nats(&x.kind, &y.kind, partners, is_corrected, &digamma) / LN_2;
+        let own = bits(&compose(&x.order, &places));
+        let shuffled = |shuffle: usize| {
             context.check()?;
-            let donors = || blocks.permutation(n, shuffle as u64);
-            let partners = match (shuffle, &blocks.0) {
-                (0, _) => compose(&x.order, &places),
+            // Sorted columns are much alike, so with the same shuffles they would all score alike.
+            let seed = u64::from((own as f32).to_bits()) << 32 | shuffle as u64;
+            let donors = blocks.permutation(n, seed);
+            Ok(match blocks.0 {
                 // Both variables are sorted, so this does not depend on the order of the rows.
-                (_, None) => donors(),
-                (_, Some(_)) => compose(&compose(&x.order, &donors()), &places),
-            };
-            Ok(nats(&x.kind, &y.kind, &partners, is_corrected, &digamma) / LN_2)
+                None => bits(&donors),
+                Some(_) => bits(&compose(&compose(&x.order, &donors), &places)),
+            })
         };
-        (0..=shuffles).map(estimate).collect::<Result<Vec<f64>>>()
+        std::iter::once(Ok(own)).chain((0..shuffles).map(shuffled)).collect::<Result<Vec<f64>>>()
     };
     let mut all = vec![vec![0.0; table.n_columns()]; shuffles + 1];
     for (wave, batch) in columns.chunks(32 * context.threads()).enumerate() {

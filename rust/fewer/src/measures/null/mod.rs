@@ -283,7 +283,20 @@ impl Null {
         self.within[column].map_or(pvalue, |within| (2.0 * within.min(pvalue)).min(1.0))
     }
 
-    /// For each row that counts, the block that shuffles, subsamples and folds must keep it in.
+    /// As [`Null::blocks`], for shuffles. A series is one block, and so is only shifted in a circle.
+    pub fn blocks_to_shuffle(
+        &self,
+        data: &Dataset,
+        survey: &Survey,
+        context: &Context,
+    ) -> Result<Blocks> {
+        match self.assumption.dependence {
+            Dependence::Series => Ok(Blocks(Some(vec![0; data.rows().len()]))),
+            _ => self.blocks(data, survey, context),
+        }
+    }
+
+    /// For each row that counts, the block that subsamples and folds must keep it in.
     pub fn blocks(&self, data: &Dataset, survey: &Survey, context: &Context) -> Result<Blocks> {
         let (n, (serial, effect)) = (data.rows().len(), &self.serial);
         let whole = || Sample::whole(data, survey);

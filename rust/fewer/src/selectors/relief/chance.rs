@@ -30,7 +30,9 @@ pub(super) fn pvalues(
     for count in 1..=SHUFFLES {
         runs.push(shuffled(tested, count as u64)?);
         if count >= FEWEST_SHUFFLES && 8 * shuffles::beating_the_truth(&runs, tested) > count {
-            return Ok(shuffles::pvalues(&runs, tested));
+            // So few shuffles say nothing of what lies beyond them all.
+            let least = 1.0 / (1 + count * tested.len()) as f64;
+            return Ok(shuffles::pvalues(&runs, tested).iter().map(|p| p.max(least)).collect());
         }
     }
     // Columns that matter only together lift the noise beside them, and were shuffled with it. So
