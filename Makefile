@@ -27,9 +27,11 @@ newest: .venv/built
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv/newest --channel conda-forge python
 	$(call test_in,.venv/newest)
 
+# These tests are slow, and owe nothing to the versions of Python packages.
+CRATE_ONLY := $(addprefix --ignore tests/test_,citizenship.py null.py power.py)
 define test_in
 $(BIN)/uv pip install --quiet --compile-bytecode --python $(1)/bin/python $(2) -r pyproject.toml --group test
-PYTHONPATH=$(CURDIR)/python $(1)/bin/python -m pytest -q -p no:cacheprovider
+PYTHONPATH=$(CURDIR)/python $(1)/bin/python -m pytest -q -p no:cacheprovider $(CRATE_ONLY)
 endef
 
 # The manual as a site, in site/.

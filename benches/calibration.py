@@ -13,7 +13,6 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import signal
 from sklearn.base import clone
-from sklearn.naive_bayes import GaussianNB
 
 import fewer
 from harness import header, row, run
@@ -124,15 +123,15 @@ def outcome(selector, table, effect, seed):
     return (~is_real).sum() / max(len(causes), 1), len(set(causes[is_real])) / CAUSES
 
 
-def board(selectors, seeds, effects=(0, 1)):
+def board(selectors, seeds):
     header(f"Noise % / found %, {seeds} seeds", *(t.__name__.replace("_", " ") for t in TABLES))
     with Parallel(-1) as parallel:
         for name, selector in selectors.items():
             cells = []
             for table in TABLES:
-                tasks = [(table, effect, seed) for effect in effects for seed in range(seeds)]
+                tasks = [(table, effect, seed) for effect in (0, 1) for seed in range(seeds)]
                 found = parallel(delayed(outcome)(selector, *task) for task in tasks)
-                means = 100 * np.reshape(found, (len(effects), seeds, 2)).mean(axis=1)
+                means = 100 * np.reshape(found, (2, seeds, 2)).mean(axis=1)
                 noise, real = means[:, 0].max(), means[-1, 1]
                 cells.append("" if np.isnan(noise) else f"{noise:.0f} / {real:.0f}")
             row(name, *cells)
@@ -159,9 +158,7 @@ def slow():
 
 
 def models():
-    """Searches have no ``alpha`` and always keep a column, so they get no table of pure noise."""
     board({"`Embedded`": fewer.Embedded()}, 20)
-    board({"`SFS(GaussianNB())`": fewer.SFS(GaussianNB()), "`RFE`": fewer.RFE(step=0.2)}, 10, (1,))
 
 
 if __name__ == "__main__":
