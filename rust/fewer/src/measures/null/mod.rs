@@ -115,6 +115,7 @@ pub(crate) struct Null {
     pub assumption: Assumption,
     /// Some columns whose neighbouring rows are alike, and the largest of their design effects.
     serial: (Vec<usize>, f64),
+    is_periodic: bool,
 }
 
 impl Null {
@@ -138,6 +139,7 @@ impl Null {
                 effective_rows: survey.outline.weight,
             },
             serial: (Vec::new(), 1.0),
+            is_periodic: false,
         };
         // A row with a frequency stands for rows that are said to be independent.
         let is_order_used = scope.is_order_used && !data.is_some_and(Dataset::has_frequencies);
@@ -248,6 +250,7 @@ impl Null {
         if shifts.len() <= probes.len() / 32 {
             return Ok(false);
         }
+        self.is_periodic = series.is_periodic();
         series.find_runs(sample, &shifts);
         let effects =
             sample.map(&self.serial.0, context, |column, x| series.effects(column, &x))?;
@@ -283,7 +286,8 @@ impl Null {
         self.within[column].map_or(pvalue, |within| (2.0 * within.min(pvalue)).min(1.0))
     }
 
-    /// As [`Null::blocks`], for shuffles. A series is one block, and so is only shifted in a circle.
+    /// As [`Null::blocks`], for shuffles. A series is one block, and so is only shifted in a circle,
+    /// unless a shift could bring it back to itself.
     pub fn blocks_to_shuffle(
         &self,
         data: &Dataset,
@@ -291,7 +295,7 @@ impl Null {
         context: &Context,
     ) -> Result<Blocks> {
         match self.assumption.dependence {
-            Dependence::Series => Ok(Blocks(Some(vec![0; data.rows().len()]))),
+            Dependence::Series if !self.is_periodic => Ok(Blocks(Some(vec![0; data.rows().len()]))),
             _ => self.blocks(data, survey, context),
         }
     }

@@ -142,6 +142,15 @@ impl<'a> Series<'a> {
         Ok(found.map(|sorting| self.sorting = Some(sorting)).is_some())
     }
 
+    /// Whether the target comes back to itself: at some lag it is far more alike than at a shorter.
+    pub fn is_periodic(&self) -> bool {
+        let mut lowest = f64::INFINITY;
+        self.correlogram.seasons.iter().any(|&correlation| {
+            lowest = lowest.min(correlation);
+            correlation - lowest > 0.5
+        })
+    }
+
     /// Runs start in the same rows in all columns, which costs more than their autocorrelations
     /// say. So they are looked for in the `shifts` of some columns, and then serve as groups.
     pub fn find_runs(&mut self, sample: &Sample, shifts: &[Vec<f64>]) {
