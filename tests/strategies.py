@@ -45,6 +45,8 @@ def _numbers(draw, rng, signal, dtype):
         return values.astype(dtype)
 
 
+# pandas 2.2 now and then warns of overflow where it makes durations of NaN.
+@np.errstate(all="ignore")
 def _series(draw, rng, signal):
     kind = draw(st.sampled_from(["f8", "f8", "f4", "i1", "i8", "u8", "?", *OTHERS]))
     if kind not in OTHERS:
